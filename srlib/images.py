@@ -1,0 +1,146 @@
+"""What an image is: float32 in 0-1, shaped (rows, columns) or (rows, columns, channels)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+MAX_PIXELS = 500_000_000
+
+
+class Tagged(np.ndarray):
+    """An image that remembers its file's bit depth and colour profile, for `write_image`."""
+
+    bits: int = 8
+    profile: bytes | None = None
+
+    def __array_finalize__(self, parent: Any) -> None:
+        self.bits, self.profile = tags(parent)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else super().__array_wrap__(array, context, return_scalar)
+
+
+def tags(image: Any) -> tuple[int, bytes | None]:
+    """The bit depth and ICC profile that an image should be saved with."""
+    deep = getattr(image, "dtype", None) == np.uint16
+    return getattr(image, "bits", 16 if deep else 8), getattr(image, "profile", None)
+
+
+def tag(image: Array, bits: int, profile: bytes | None) -> Array:
+    """Attach a bit depth and a profile. An 8-bit image without a profile stays a plain array."""
+    if (bits, profile) == (8, None):
+        return image
+    tagged = image.view(Tagged)
+    tagged.bits, tagged.profile = bits, profile
+    return tagged
+
+
+def as_image(image: ArrayLike) -> Array:
+    """Check an image and convert it to float32 in 0-1.
+
+    uint8 and uint16 are scaled. Floats that overshoot 0-1 by up to 1, as filters leave them, are clipped.
+    """
+    array = np.asarray(image)
+    if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
+        raise ValueError(
+            f"expected an image shaped (rows, columns) or (rows, columns, 1 to 4 channels), got {array.shape}"
+        )
+    if array.size == 0:
+        raise ValueError(f"expected an image with at least one pixel, got an empty array {array.shape}")
+    if array.dtype.kind == "u" and array.dtype.itemsize <= 2:
+        return np.divide(array, np.iinfo(array.dtype).max, dtype=np.float32, order="C")
+    if array.dtype.kind not in "fb":
+        raise ValueError(f"expected floats in 0-1, uint8 or uint16, got {array.dtype}")
+    low, high = float(array.min()), float(array.max())
+    if not (np.isfinite(low) and np.isfinite(high)):
+        raise ValueError("expected finite values in 0-1, got NaN or infinity")
+    if low < -1 or high > 2:
+        raise ValueError(
+            f"expected floats in 0-1, got {low:g} to {high:g}: divide by 255, or pass the image as uint8"
+        )
+    return np.ascontiguousarray(array.clip(0, 1) if low < 0 or high > 1 else array, dtype=np.float32)
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a result past the size limit, before any memory is spent on it."""
+    if rows * columns > MAX_PIXELS:
+        raise ValueError(
+            f"a {columns}×{rows} result is past the limit of {MAX_PIXELS // 10**6} megapixels: "
+            "use a smaller scale or crop the picture"
+        )
+
+
+def to_integers(image: Array, bits: int = 8) -> Array:
+    """Clip, round (halves up, as MATLAB does) and cast."""
+    levels = np.asarray(image).clip(0, 1)
+    levels *= 2**bits - 1
+    levels += 0.5
+    return levels.astype(f"uint{bits}")
+
+
+def quantise(image: Array) -> Array:
+    """The image as it would come back from an 8-bit file."""
+    return as_image(to_integers(image))
+
+
+def luminance(image: Array) -> Array:
+    """Full-range BT.601 luminance of a grey or RGB image."""
+    if image.ndim == 2:
+        return image
+    return image[..., 0] * LUMA[0] + image[..., 1] * LUMA[1] + image[..., 2] * LUMA[2]
+
+
+def planes(image: Array) -> Array:
+    """A view with a channel axis, grey or not."""
+    return image.reshape(*image.shape[:2], -1)
+
+
+def has_alpha(image: Array) -> bool:
+    """Whether the last channel is opacity."""
+    return planes(image).shape[2] in (2, 4)
+
+
+def opaque(image: Array) -> Array:
+    """The grey or RGB part. Invisible pixels take the nearest visible colour, so theirs can't bleed."""
+    layers = planes(image)
+    if has_alpha(image):
+        from scipy.ndimage import distance_transform_edt
+
+        layers, hidden = layers[..., :-1], layers[..., -1] == 0
+        if hidden.any() and not hidden.all():
+            layers = layers[
+                tuple(distance_transform_edt(hidden, return_distances=False, return_indices=True))
+            ]
+    return np.ascontiguousarray(layers[..., 0] if layers.shape[2] == 1 else layers)
+
+
+def through_door(
+    image: ArrayLike, work: Callable[[Array], Array], work_on_alpha: Callable[[Array], Array] | None = None
+) -> Array:
+    """Run `work`, which maps a grey or RGB image to a new array, on any image a user may bring.
+
+    Checks and converts the input, carries alpha and tags across, and clips the result.
+    """
+    pixels = as_image(image)
+    result = work(opaque(pixels))
+    if has_alpha(pixels):
+        result = np.dstack([result, (work_on_alpha or work)(np.ascontiguousarray(pixels[..., -1]))])
+    result = result.reshape(result.shape[:2] + pixels.shape[2:])
+    return tag(result.clip(0, 1, out=result), *tags(image))
+
+
+def crop_to_multiple(image: Array, scale: int) -> Array:
+    """Drop the last rows and columns so that `scale` divides both sizes."""
+    return image[: image.shape[0] // scale * scale, : image.shape[1] // scale * scale]
+
+
+def whole_scale(scale: float) -> int:
+    """Check a scale for the methods that need whole numbers."""
+    if scale not in range(2, 9):
+        raise ValueError(f"expected a whole scale from 2 to 8, got {scale!r}")
+    return int(scale)

@@ -1,0 +1,69 @@
+"""PSNR and SSIM, and the two protocols that decide what they are computed on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from srlib.images import Array, as_image, opaque, to_integers
+
+
+def _levels(image: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
+    """Both images as an 8-bit file would hold them, so that saving a result doesn't change its score."""
+    first, second = (to_integers(opaque(as_image(each))) for each in (image, truth))
+    if first.shape != second.shape:
+        raise ValueError(f"expected an image shaped {second.shape} like the original, got {first.shape}")
+    return first, second
+
+
+def mse(image: ArrayLike, truth: ArrayLike) -> float:
+    """Mean squared error, in squared 8-bit levels."""
+    first, second = _levels(image, truth)
+    return float(np.mean((first.astype(np.float64) - second) ** 2))
+
+
+def psnr(image: ArrayLike, truth: ArrayLike) -> float:
+    """Peak signal-to-noise ratio in dB over all pixels and channels; infinite for equal images."""
+    error = mse(image, truth)
+    return float(10 * np.log10(255**2 / error)) if error else np.inf
+
+
+def ssim(image: ArrayLike, truth: ArrayLike) -> float:
+    """Wang's SSIM (Gaussian window of σ = 1.5, population covariance), averaged over the channels."""
+    from skimage.metrics import structural_similarity
+
+    first, second = _levels(image, truth)
+    if min(first.shape[:2]) < 11:
+        raise ValueError(f"SSIM needs at least 11×11 pixels, got {first.shape[1]}×{first.shape[0]}")
+    channel_axis = 2 if first.ndim == 3 else None
+    options = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False, "data_range": 255}
+    return float(structural_similarity(first, second, channel_axis=channel_axis, **options))
+
+
+@dataclass(frozen=True)
+class Score:
+    """PSNR in dB, and SSIM."""
+
+    psnr: float
+    ssim: float
+
+    def __str__(self) -> str:
+        return f"{self.psnr:.2f} dB / {self.ssim:.3f}"
+
+
+def studio_luminance(image: Array) -> Array:
+    """8-bit Y in 16-235, as MATLAB's rgb2ycbcr gives it. A grey image is Y as it stands."""
+    if image.ndim == 2:
+        return image
+    return np.floor((image * np.array([65.481, 128.553, 24.966])).sum(axis=2) / 255 + 16.5).astype(np.uint8)
+
+
+def zoom_score(image: ArrayLike, truth: ArrayLike, scale: int) -> Score:
+    """The protocol of Set5, Set14 and B100: studio-range Y, with `scale` pixels shaved off each side."""
+    first, second = (studio_luminance(each)[scale:-scale, scale:-scale] for each in _levels(image, truth))
+    return Score(psnr(first, second), ssim(first, second))
+
+
+def face_score(image: ArrayLike, truth: ArrayLike) -> Score:
+    """The protocol for faces: every channel of the whole 8-bit image."""
+    return Score(psnr(image, truth), ssim(image, truth))

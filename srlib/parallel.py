@@ -1,0 +1,41 @@
+"""Serial kernels that release the GIL, spread over threads: results never depend on the core count."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_worker = threading.local()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on first use, and keep the machine code on disk."""
+    fastmath = {"contract", "reassoc", "nsz", "arcp"}
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=fastmath)
+
+
+def thread_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Yield `function(item)` in order, using every core, or NUMBA_NUM_THREADS of them. Nests serially."""
+    items = list(items)
+    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))
+    if threads <= 1 or getattr(_worker, "busy", False):
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True)) as pool:
+        yield from pool.map(function, items)
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`thread_stream`, collected."""
+    return list(thread_stream(function, items))
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Cut range(count) into slices of `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

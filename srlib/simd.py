@@ -1,0 +1,176 @@
+"""Short vectors for Numba kernels, so that hot loops are vectorised by construction.
+
+A vector is 64 bytes: 16 float32 or 32 int16 lanes. LLVM splits it to fit the processor. `+`, `-`, `*`, `/`
+and `>>` work lane by lane; int16 sums saturate. Offsets count elements of a C-contiguous array, whatever
+its shape, and are not checked. After editing this file, run `make clean`: Numba's cache doesn't see it.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+FLOATS, SHORTS = 16, 32
+_I32 = ir.IntType(32)
+_FAST = ("contract",)
+
+
+class Vector(types.Type):
+    """Numba's type for 64 bytes of one element type."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype, self.lanes = dtype, 512 // dtype.bitwidth
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, lanes: int) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any, **options: Any) -> Any:
+    """Call the LLVM intrinsic `name` on vectors."""
+    vector = next(value.type for value in values if isinstance(value.type, ir.VectorType))
+    signature = ir.FunctionType(result, [value.type for value in values])
+    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, full_name), values, **options
+    )
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any) -> Any:
+    """The vector that starts at `offset`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_pointer(context, builder, array, *values, signature.return_type.lanes), align=1)
+
+    return Vector(array.dtype)(array, types.intp), build
+
+
+@intrinsic
+def load_floats(typing: Any, array: Any, offset: Any) -> Any:
+    """Sixteen signed integers, converted to float32."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        narrow = builder.load(_pointer(context, builder, array, *values, FLOATS), align=1)
+        return builder.sitofp(narrow, context.get_value_type(signature.return_type))
+
+    return Vector(types.float32)(array, types.intp), build
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector at `offset`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _pointer(context, builder, array, *values[:2], vector.lanes), align=1)
+
+    return types.void(array, types.intp, Vector(array.dtype)), build
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    """A number in every lane: float32 for a float, int16 for an integer."""
+    vector = Vector(types.float32 if isinstance(value, types.Float) else types.int16)
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        blank = ir.Constant(context.get_value_type(vector), ir.Undefined)
+        first = builder.insert_element(blank, values[0], _I32(0))
+        return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_I32, vector.lanes), None))
+
+    return vector(vector.dtype), build
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of a float vector's lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        zero = ir.FloatType()(-0.0)
+        return _call(builder, "vector.reduce.fadd", zero.type, zero, values[0], fastmath=("reassoc",))
+
+    return types.float32(vector), build
+
+
+@intrinsic
+def sqrt(typing: Any, vector: Any) -> Any:
+    """The square root of each lane."""
+    return vector(vector), lambda context, builder, _, values: _call(builder, "sqrt", values[0].type, *values)
+
+
+@intrinsic
+def l1_distance(typing: Any, first: Any, offset: Any, second: Any, other_offset: Any) -> Any:
+    """The sum of absolute differences of two runs of 128 unsigned bytes."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wide = ir.VectorType(_I32, 128)
+        a = builder.load(_pointer(context, builder, first, *values[:2], 128), align=1)
+        b = builder.load(_pointer(context, builder, second, *values[2:], 128), align=1)
+        difference = builder.sub(builder.zext(a, wide), builder.zext(b, wide))
+        return _call(
+            builder, "vector.reduce.add", _I32, _call(builder, "abs", wide, difference, cgutils.true_bit)
+        )
+
+    return types.int32(first, types.intp, second, types.intp), build
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Ask the processor to fetch the cache line at `offset`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointer = builder.bitcast(_pointer(context, builder, array, *values, 1), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _I32(0), _I32(3), _I32(1)])
+
+    return types.void(array, types.intp), build
+
+
+def _lanewise(on_floats: Any, on_shorts: Any) -> Any:
+    """A binary operation on vectors, from its two ways of emitting code."""
+
+    @intrinsic
+    def operation(typing: Any, first: Any, second: Any) -> Any:
+        emit = on_floats if first.dtype == types.float32 else on_shorts
+        return first(first, first), lambda context, builder, signature, values: emit(builder, *values)
+
+    return operation
+
+
+def _named(name: str) -> Any:
+    return lambda builder, a, b: _call(builder, name, a.type, a, b)
+
+
+def _pick(comparison: str) -> Any:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+def _define(operators: list[Any], operation: Any) -> None:
+    for each in operators:
+        overload(each)(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, Vector) else None)
+
+
+minimum = _lanewise(_pick("<"), _named("smin"))
+maximum = _lanewise(_pick(">"), _named("smax"))
+_define(
+    [operator.add, operator.iadd], _lanewise(lambda b, x, y: b.fadd(x, y, flags=_FAST), _named("sadd.sat"))
+)
+_define(
+    [operator.sub, operator.isub], _lanewise(lambda b, x, y: b.fsub(x, y, flags=_FAST), _named("ssub.sat"))
+)
+_define([operator.mul], _lanewise(lambda b, x, y: b.fmul(x, y, flags=_FAST), None))
+_define([operator.rshift], _lanewise(None, lambda b, x, y: b.ashr(x, y)))
+_define([operator.truediv], _lanewise(lambda b, x, y: b.fdiv(x, y), None))
