@@ -1,0 +1,92 @@
+"""Where the data sets are, and the embedded pictures that need no download."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from srlib.files import image_files, read_image
+from srlib.images import Array
+from srlib.storage import cache_folder
+
+EMBEDDED = Path(__file__).parent / "data"
+FACE_SETS = ("pubfig83", "pubfig83-aligned", "orl")
+SPLITS = ("all", "test", "train", "sample")
+SAMPLE_GALLERY = 60
+
+# Public-domain and CC0 photographs in the scikit-image wheel. The default index is built from the first
+# group, and the notebooks are scored on the second.
+TRAINING_PHOTOS = ("rocket", "coffee", "brick", "grass", "gravel", "hubble_deep_field", "camera")
+EXAMPLE_PHOTOS = ("astronaut", "chelsea")
+
+
+class MissingData(FileNotFoundError):
+    """A data set hasn't been fetched. The message gives the command that fetches it."""
+
+
+@cache
+def manifest() -> dict[str, dict[str, dict[str, str]]]:
+    """For each data set and each folder in it ("." or a person): its file names and their `digest`."""
+    return json.loads((EMBEDDED / "manifest.json").read_text(encoding="utf-8"))
+
+
+def digest(paths: Iterable[Path]) -> str:
+    """One SHA-256 for several files: that of their own SHA-256s, in the order given."""
+    each = (hashlib.sha256(path.read_bytes()).hexdigest() for path in paths)
+    return hashlib.sha256("".join(each).encode()).hexdigest()
+
+
+def data_folder() -> Path:
+    """The folder that holds the data sets: SRLIB_DATA, or one in the user's cache."""
+    return Path(os.environ.get("SRLIB_DATA") or cache_folder() / "data")
+
+
+def people(name: str = "pubfig83-aligned", split: str = "all") -> list[str]:
+    """The people of a face set, or of a folder with a subfolder for each person.
+
+    In string order, every third person, starting with the first, is a "test" person; the rest are "train".
+    """
+    if split not in SPLITS:
+        raise ValueError(f"unknown split {split!r}: expected one of {', '.join(SPLITS)}")
+    if name in manifest():
+        everyone = sorted(manifest()[name])
+    else:
+        everyone = sorted({path.parent.name for path in _root(name).glob("[!.]*/[!.]*")})
+    test = everyone[::3]
+    return {"all": everyone, "train": [person for person in everyone if person not in test]}.get(split, test)
+
+
+def _root(name: str) -> Path:
+    if name == "orl":
+        return EMBEDDED / "orl"
+    if not Path(name).is_dir():
+        raise FileNotFoundError(
+            f"{name} is neither a folder nor a data set ({', '.join([*manifest(), 'orl'])})"
+        )
+    return Path(name)
+
+
+def files(name: str, person: str = ".") -> list[Path]:
+    """The pictures of a data set or folder, or of one person in it, in string order."""
+    if name not in manifest():
+        return image_files(_root(name) / person)
+    if person not in manifest()[name]:
+        raise ValueError(f"{name} has no person {person!r}")
+    paths = [data_folder() / name / person / file for file in manifest()[name][person]["files"].split()]
+    if not all(path.is_file() for path in paths):
+        raise MissingData(f"{name} isn't fetched, or only in part: run `python data_scripts/fetch.py {name}`")
+    return paths
+
+
+def load(name: str, person: str = ".") -> list[Array]:
+    """Read `files`."""
+    return [read_image(path) for path in files(name, person)]
+
+
+def photo(name: str) -> Array:
+    """One of the photographs that scikit-image ships."""
+    from skimage import data_dir
+
+    return read_image(next(Path(data_dir).glob(f"{name}.*")))
