@@ -1,0 +1,72 @@
+"""Separable operators on stacks of zero-padded planes: the fast form that the convex solver iterates on."""
+
+import numpy as np
+
+from srlib.images import Array, planes
+from srlib.parallel import kernel
+from srlib.simd import FLOATS, load, splat, store
+
+
+def pad(array: Array) -> Array:
+    """Pad the last two axes with at least one zero, up to multiples of the vector length."""
+    rows, columns = array.shape[-2:]
+    padded = np.zeros((*array.shape[:-2], *(FLOATS * (n // FLOATS + 1) for n in (rows, columns))), np.float32)
+    padded[..., :rows, :columns] = array
+    return padded
+
+
+def to_stack(image: Array) -> Array:
+    """An image as padded planes, shaped (channels, rows, columns)."""
+    return pad(planes(image).transpose(2, 0, 1))
+
+
+def from_stack(stack: Array, shape: tuple[int, ...]) -> Array:
+    """Undo `to_stack`."""
+    return np.ascontiguousarray(stack[:, : shape[0], : shape[1]].transpose(1, 2, 0)).reshape(shape)
+
+
+def _bands(matrix: Array, block: int) -> Array:
+    """For each block of rows, the range of columns that holds its non-zeros."""
+    used = matrix.reshape(-1, block, matrix.shape[1]).any(axis=1)
+    return np.stack(
+        [used.argmax(axis=1), (matrix.shape[1] - used[:, ::-1].argmax(axis=1)) * used.any(axis=1)], 1
+    )
+
+
+class Sandwich:
+    """The map plane ↦ rows · plane · columnsᵀ for dense matrices, skipping the zeros outside their bands."""
+
+    def __init__(self, rows: Array, columns: Array) -> None:
+        left, right = pad(rows), pad(columns)
+        self._parts = left, _bands(left, 8), np.ascontiguousarray(right.T), _bands(right, FLOATS)
+
+    def __call__(self, stack: Array) -> Array:
+        return _sandwich(stack, *self._parts)
+
+
+@kernel
+def _sandwich(stack: Array, left: Array, left_bands: Array, right: Array, right_bands: Array) -> Array:
+    result = np.empty((len(stack), len(left), right.shape[1]), np.float32)
+    half = np.empty((len(left), stack.shape[2]), np.float32)
+    for channel in range(len(stack)):
+        _multiply(left, stack[channel], half, left_bands, True)
+        _multiply(half, right, result[channel], right_bands, False)
+    return result
+
+
+@kernel
+def _multiply(a: Array, b: Array, out: Array, bands: Array, by_row: bool) -> None:
+    """out = a · b, eight rows by one vector at a time, summing over the band of that block only."""
+    width = b.shape[1]
+    for i in range(0, len(a), 8):
+        for j in range(0, width, FLOATS):
+            band = i // 8 if by_row else j // FLOATS
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(np.float32(0))
+            for k in range(bands[band, 0], bands[band, 1]):
+                row, at = load(b, k * width + j), np.uint64(k)
+                s0, s1 = s0 + splat(a[i, at]) * row, s1 + splat(a[i + 1, at]) * row
+                s2, s3 = s2 + splat(a[i + 2, at]) * row, s3 + splat(a[i + 3, at]) * row
+                s4, s5 = s4 + splat(a[i + 4, at]) * row, s5 + splat(a[i + 5, at]) * row
+                s6, s7 = s6 + splat(a[i + 6, at]) * row, s7 + splat(a[i + 7, at]) * row
+            for step, value in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+                store(out, (i + step) * width + j, value)

@@ -1,0 +1,145 @@
+"""Finding the references that align best with a face, and warping them onto it."""
+
+from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from srlib.faces.dense_sift import dense_sift, pyramid
+from srlib.faces.flow import check_flow_size, match, warp
+from srlib.images import Array, as_image, luminance, opaque, planes, whole_scale
+from srlib.parallel import thread_map
+from srlib.resample import observe, resize, upscale
+
+CANDIDATES = 6
+SHORTLIST = 12
+COARSE_SIDE = 32  # references are first ranked at the pyramid level that fits in this
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A reference aligned to a face: its place in the gallery, its flow and energy, and gᵢ = `warped`."""
+
+    index: int
+    energy: float
+    flow: Array
+    reference: Array
+    warped: Array
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A reference in a face's frame: sharp, as the camera would have reduced it, and its coarse descriptors."""
+
+    sharp: Array
+    small: Array
+    coarse: list[Array]
+
+
+def describe(small: Array, scale: int) -> list[Array]:
+    """The descriptor pyramid of a small image, enlarged by bicubic interpolation."""
+    return pyramid(dense_sift(upscale(small, scale)))
+
+
+def coarse_levels(levels: list[Array]) -> list[Array]:
+    """The top of a pyramid, which is enough to rank by."""
+    return [level for level in levels if max(level.shape[:2]) <= COARSE_SIDE]
+
+
+def reframe(image: Array, shape: tuple[int, ...]) -> Array:
+    """Crop an image about its centre to the proportions of `shape`, and give it that size and colour."""
+    if len(shape) == 2:
+        image = luminance(image)
+    elif image.ndim == 2:
+        image = planes(image).repeat(3, axis=2)
+    if image.shape == shape:
+        return image
+    ratio = min(image.shape[0] / shape[0], image.shape[1] / shape[1])
+    top, left = (int(image.shape[axis] - shape[axis] * ratio) // 2 for axis in (0, 1))
+    return resize(image[top : image.shape[0] - top, left : image.shape[1] - left], shape).clip(0, 1)
+
+
+class Gallery(Sequence[Array]):
+    """Reference faces, prepared once for each size of query and reused.
+
+    References may differ from the query in size and colour; they should be framed about as it is.
+    """
+
+    def __init__(self, references: Iterable[ArrayLike]) -> None:
+        if isinstance(references, str) or hasattr(references, "__fspath__"):
+            raise ValueError(
+                "expected a sequence of images: read a folder with srlib.faces.framing.read_faces"
+            )
+        self._images = [opaque(as_image(reference)) for reference in references]
+        self._members = list(range(len(self._images)))
+        self._prepared: dict[tuple, list[Prepared]] = {}
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __getitem__(self, index: int) -> Array:  # type: ignore[override]
+        return self._images[self._members[index]]
+
+    def subset(self, indices: Iterable[int]) -> "Gallery":
+        """A gallery of some of these references, which shares the preparation."""
+        part = copy(self)
+        part._members = [self._members[index] for index in indices]
+        return part
+
+    def prepare(self, face_shape: tuple[int, ...], scale: int) -> list[Prepared]:
+        """Get ready for small faces of this shape. Queries call it themselves; only the first takes time."""
+        shape = (face_shape[0] * scale, face_shape[1] * scale, *face_shape[2:])
+        check_flow_size(shape)
+
+        def prepare_one(image: Array) -> Prepared:
+            sharp = reframe(image, shape)
+            small = observe(sharp, scale)
+            return Prepared(sharp, small, coarse_levels(describe(small, scale)))
+
+        if (shape, scale) not in self._prepared:
+            self._prepared[shape, scale] = thread_map(prepare_one, self._images)
+        return [self._prepared[shape, scale][member] for member in self._members]
+
+
+def as_gallery(references: Iterable[ArrayLike]) -> Gallery:
+    """A gallery as it is, or a new one from images."""
+    return references if isinstance(references, Gallery) else Gallery(references)
+
+
+def find_candidates(
+    face: ArrayLike,
+    references: Iterable[ArrayLike],
+    scale: int = 4,
+    *,
+    count: int = CANDIDATES,
+    shortlist: int | None = SHORTLIST,
+) -> list[Candidate]:
+    """The `count` references of least SIFT-flow energy, best first, warped onto the face (§4).
+
+    Flow runs between equally blurred images: the face and each reference, reduced and enlarged again.
+    The paper runs full SIFT flow on every reference, which `shortlist=None` does. By default a coarse flow
+    ranks them all, and the first `shortlist` get the full one. Before warping, the flow is smoothed by half
+    a pixel of the small face, which is all the precision it has.
+    """
+    small, scale = opaque(as_image(face)), whole_scale(scale)
+    prepared = as_gallery(references).prepare(small.shape, scale)
+    levels = describe(small, scale)
+    chosen = list(range(len(prepared)))
+    if shortlist is not None and len(chosen) > (keep := max(shortlist, count + shortlist - CANDIDATES)):
+        coarse = coarse_levels(levels)
+        finest = len(levels) - len(coarse)
+        energies = thread_map(
+            lambda each: match(coarse, each.coarse, finest=finest, top_radius=3, sweeps=2).energy, prepared
+        )
+        chosen = np.argsort(energies, kind="stable")[:keep].tolist()
+    flows = thread_map(lambda index: match(levels, describe(prepared[index].small, scale)), chosen)
+    ranked = sorted(zip(chosen, flows, strict=True), key=lambda pair: (pair[1].energy, pair[0]))
+    candidates = []
+    for index, found in ranked[:count]:
+        sharp = prepared[index].sharp
+        candidates.append(
+            Candidate(index, found.energy, found.flow, sharp, warp(sharp, found.flow, smoothing=scale / 2))
+        )
+    return candidates

@@ -1,0 +1,29 @@
+"""Our reading of Tappen and Liu's non-convex candidate term, the convex paper's rival in its Fig. 3."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from srlib.faces.convex import GAMMA, high_pass, solve
+from srlib.images import Array, planes
+from srlib.resample import blur
+
+
+def solve_nonconvex(
+    face: Array, candidates: Sequence[Array], scale: int = 4, *, temperature: float = 0.03, rounds: int = 3
+) -> Array:
+    """Ask each neighbourhood to resemble *some* candidate, where Eq. 1 asks it to resemble all of them.
+
+    The candidate term is a soft minimum, −T log Σᵢ exp(−dᵢ/T), of the local distances dᵢ = |H(u − gᵢ)|.
+    Each round weights the candidates by how well they fit, then solves the weighted Eq. 1.
+
+    What differs from Tappen and Liu: their edge prior is replaced by Eq. 1's TV, their PatchMatch search
+    by SIFT-flow ranking, and the distance, window and temperature are ours. Only the term is compared.
+    """
+    estimate = solve(face, candidates, scale).image
+    for _ in range(rounds):
+        errors = (np.abs(planes(high_pass(estimate - g, scale))).mean(axis=2) for g in candidates)
+        weights = softmax([-blur(error, scale / 2) / temperature for error in errors], axis=0)
+        estimate = solve(face, candidates, scale, detail=GAMMA * len(candidates), weights=weights).image
+    return estimate

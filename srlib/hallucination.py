@@ -1,0 +1,51 @@
+"""`hallucinate`: enlarge a face with the help of other photographs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from srlib.faces.candidates import as_gallery, find_candidates
+from srlib.faces.convex import solve
+from srlib.faces.flow import check_flow_size
+from srlib.faces.tappen import solve_nonconvex
+from srlib.hashing.backprojection import back_projected_bicubic
+from srlib.images import Array, through_door, whole_scale
+from srlib.resample import scaled_shape, upscale
+
+METHODS = ("best", "paper", "tappen", "tv", "backprojection", "bicubic")
+
+
+def hallucinate(
+    face: ArrayLike, references: Iterable[ArrayLike], scale: int = 4, *, method: str = "best", **options: Any
+) -> Array:
+    """Enlarge a face `scale` times. The new detail is a guess, and no evidence of who someone is.
+
+    Parameters
+    ----------
+    references : sharp faces framed about as `face` is, or a `Gallery` of them to reuse across queries.
+    method : "best" (ours), "paper" (Eq. 1 on six SIFT-flow-aligned candidates), "tappen" (a non-convex
+        term on the same candidates), or a baseline that uses no references: "tv" (Eq. 1 with γ = 0),
+        "backprojection" or "bicubic".
+    options : for "paper" and "tv", the keywords of `srlib.faces.convex.solve`.
+    """
+    if method not in METHODS:
+        raise ValueError(f"unknown method {method!r}: expected one of {', '.join(METHODS)}")
+    gallery, scale = as_gallery(references), whole_scale(scale)
+
+    def enlarge(small: Array) -> Array:
+        check_flow_size(scaled_shape(small.shape, scale))
+        if method == "bicubic":
+            return upscale(small, scale, **options)
+        if method == "backprojection":
+            return back_projected_bicubic(small, scale, **options)
+        if method == "tv":
+            return solve(small, [], scale, **options).image
+        if not gallery:
+            raise ValueError(f"method {method!r} needs at least one reference; 'tv' needs none")
+        candidates = [candidate.warped for candidate in find_candidates(small, gallery, scale)]
+        if method == "tappen":
+            return solve_nonconvex(small, candidates, scale, **options)
+        return solve(small, candidates, scale, **options).image
+
+    return through_door(face, enlarge, lambda alpha: upscale(alpha, scale))
