@@ -1,0 +1,107 @@
+"""What does the enlarging: a built-in method, a user's function, or a folder of a user's outputs."""
+
+import runpy
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from pickle import PicklingError
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import joblib
+
+import srlib
+from srlib.datasets import digest
+from srlib.evaluation.cases import Case, check_distinct
+from srlib.images import Array
+
+Method = str | Path | Callable[..., Array]
+Methods = Method | Sequence[Method] | Mapping[str, Method]
+
+
+@dataclass(frozen=True)
+class Scorable:
+    """A method ready to run, and a fingerprint that changes when the method does."""
+
+    source: Path | Callable[..., Array]
+    fingerprint: str
+
+    def __call__(self, case: Case, *arguments: Any) -> Array:
+        if isinstance(self.source, Path):
+            return srlib.read_image(self.source / case.file_name)
+        return self.source(*arguments)
+
+
+def resolve(methods: Methods, cases: list[Case], faces: bool) -> dict[str, Scorable]:
+    """Label and check each method. Bicubic comes first, whether asked for or not."""
+    if not isinstance(methods, Mapping):
+        listed = [methods] if isinstance(methods, str | Path) or callable(methods) else list(methods)
+        methods = {_label(method): method for method in listed}
+        if len(methods) < len(listed):
+            raise ValueError("two methods have one name: pass a dictionary from label to method")
+    if methods.get("bicubic", "bicubic") != "bicubic":
+        raise ValueError("the label 'bicubic' belongs to the baseline: choose another")
+    return {
+        label: _resolve(method, cases, faces) for label, method in {"bicubic": "bicubic", **methods}.items()
+    }
+
+
+def _label(method: Method) -> str:
+    if callable(method):
+        return getattr(getattr(method, "func", method), "__name__", type(method).__name__)
+    return Path(method).name.rpartition(":")[2] or str(method)
+
+
+def _resolve(method: Method, cases: list[Case], faces: bool) -> Scorable:
+    built_in = import_module("srlib.hallucination" if faces else "srlib.zooming").METHODS
+    if callable(method):
+        return Scorable(method, fingerprint(method))
+    if method in built_in:
+        return Scorable(partial(srlib.hallucinate if faces else srlib.zoom, method=method), str(method))
+    if Path(method).is_dir():
+        check_distinct(cases)
+        outputs = [Path(method) / case.file_name for case in cases]
+        if missing := [path for path in outputs if not path.is_file()]:
+            raise FileNotFoundError(
+                f"{len(missing)} of {len(outputs)} outputs are missing, first {missing[0]}"
+            )
+        return Scorable(Path(method).resolve(), digest(outputs))
+    file, _, name = str(method).rpartition(":")
+    if not file.endswith(".py"):
+        raise ValueError(
+            f"unknown method {str(method)!r}: expected {', '.join(built_in)}, a folder, or FILE.py:FUNCTION"
+        )
+    sys.path.append(str(Path(file).resolve().parent))  # the file may import its neighbours
+    function = runpy.run_path(file).get(name)
+    if not callable(function):
+        raise ValueError(f"{file} defines no function {name!r}")
+    return Scorable(function, digest([Path(file)]) + name)
+
+
+def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> str:
+    """A hash of a function's code, and of the values and functions of its own module that it refers to."""
+    parts: Any = None
+    if id(value) in seen or isinstance(value, ModuleType):
+        return ""
+    if isinstance(value, partial):
+        parts = [value.func, *value.args, *(part for item in sorted(value.keywords.items()) for part in item)]
+    elif isinstance(value, CodeType):
+        parts = [value.co_code, value.co_names, *value.co_consts]
+    elif isinstance(value, FunctionType) and not (value.__module__ or "").startswith("srlib."):
+        named = [value.__globals__.get(name) for name in value.__code__.co_names]
+        own = [
+            each
+            for each in named
+            if not callable(each) or getattr(each, "__module__", "") == value.__module__
+        ]
+        enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
+        parts = [value.__code__, value.__defaults__, value.__kwdefaults__, *own, *enclosed]
+    if parts is not None:
+        return joblib.hash([fingerprint(part, (*seen, id(value))) for part in parts])
+    with suppress(PicklingError, TypeError):
+        return joblib.hash(value)
+    return type(value).__name__

@@ -1,0 +1,144 @@
+"""`evaluate`: score every case with every method, through joblib."""
+
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+
+import joblib
+from tqdm import tqdm
+
+import srlib
+from srlib.datasets import digest
+from srlib.evaluation.cases import REFERENCES, Case, ReferenceFilter, list_cases, task_of
+from srlib.evaluation.journal import Journal
+from srlib.evaluation.methods import Methods, Scorable, fingerprint, resolve
+from srlib.evaluation.results import Results, Row
+from srlib.images import Array
+from srlib.metrics import face_score, zoom_score
+from srlib.resample import observe
+from srlib.storage import PathLike
+
+
+def evaluate(
+    methods: Methods,
+    data: PathLike,
+    scale: int | None = None,
+    *,
+    faces: bool | None = None,
+    split: str = "all",
+    references: str = "same",
+    keep_references: ReferenceFilter | None = None,
+    degrade: Callable[[Array, int], Array] = observe,
+    every: int = 1,
+    output: PathLike | None = None,
+    jobs: int = -1,
+    cluster: str | None = None,
+    progress: bool = True,
+) -> Results:
+    """Reduce each original, enlarge it with each method and with bicubic, and score the results.
+
+    Parameters
+    ----------
+    methods : one, a list, or a dictionary from label to method. A method is a built-in name; a function
+        `f(small, scale)`, or `f(small, references, scale)` for faces; "FILE.py:FUNCTION"; or a folder of
+        outputs, named as `export_inputs` names the inputs.
+    data : "set5", "set14", "b100", "pubfig83", "pubfig83-aligned", "orl", or a folder of originals.
+    scale : by default 2, or 4 for faces.
+    faces : say True for a folder that has a subfolder for each person.
+    split : which people: "all", "test", "train", or "sample" (a face for each test person, 60 references).
+    references : whose photographs a face gets: "same", "strangers", "mixed" or "none".
+    keep_references : `f(original, gallery)`, giving the indices of the references to keep.
+    degrade : `f(original, scale)`, making the input. By default bicubic reduction to 8 bits.
+    every : score only every n-th image.
+    output : a CSV file for the score of each image. Run the same call again to resume after a kill.
+    jobs : the number of processes; by default one for each core.
+    cluster : the address of a Dask scheduler whose workers see the same files.
+    """
+    scale, faces = task_of(data, scale, faces)
+    cases = list_cases(str(data), faces, split, references, every)
+    scorables = resolve(methods, cases, faces)
+    journal = None
+    if output is not None:
+        settings = {
+            "srlib version": srlib.__version__,
+            "images": joblib.hash([case.name for case in cases]) + digest(case.path for case in cases),
+            "scale": scale,
+            "references": [faces, split, references, fingerprint(keep_references)],
+            "degradation": fingerprint(degrade),
+            "methods": {label: method.fingerprint for label, method in scorables.items()},
+        }
+        journal = Journal(output, settings)
+    done = {(row.image, row.method): row for row in (journal.rows if journal else [])}
+    run, tasks = uuid.uuid4().hex, []
+    for case in cases:
+        if left := {label: method for label, method in scorables.items() if (case.name, label) not in done}:
+            tasks.append(joblib.delayed(_score)(case, left, scale, degrade, keep_references, run))
+
+    with ExitStack() as stack:
+        if cluster:
+            stack.enter_context(_client(cluster))
+            stack.enter_context(joblib.parallel_config(backend="dask"))
+        scored = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)(tasks)
+        hidden = None if progress else True
+        for rows in tqdm(
+            scored, total=len(cases), initial=len(cases) - len(tasks), unit="image", disable=hidden
+        ):
+            done.update({(row.image, row.method): row for row in rows})
+            if journal:
+                journal.append(rows)
+
+    protocol = _protocol(str(data), cases, scale, split, references, degrade, keep_references)
+    results = Results([done[case.name, label] for case in cases for label in scorables], protocol)
+    if output is not None:
+        results.save(output, overwrite=True)
+    return results
+
+
+def _client(address: str) -> ExitStack:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("a cluster needs Dask: pip install distributed") from None
+    return Client(address)
+
+
+def _score(
+    case: Case,
+    methods: dict[str, Scorable],
+    scale: int,
+    degrade: Callable[[Array, int], Array],
+    keep_references: ReferenceFilter | None,
+    run: str,
+) -> list[Row]:
+    original = case.original(scale)
+    small, galleries = degrade(original, scale), []
+    if case.references is not None:
+        gallery = case.gallery(run)
+        galleries = [gallery.subset(keep_references(original, gallery)) if keep_references else gallery]
+    rows = []
+    for label, method in methods.items():
+        try:
+            result = method(case, small.copy(), *galleries, scale)
+            score = face_score(result, original) if galleries else zoom_score(result, original, scale)
+        except ValueError as error:
+            raise ValueError(f"{label} on {case.name}: {error}") from error
+        rows.append(Row(case.name, case.group, label, 1, round(score.psnr, 4), round(score.ssim, 5)))
+    return rows
+
+
+def _protocol(
+    data: str, cases: list[Case], scale: int, split: str, references: str, degrade: object, keep: object
+) -> str:
+    made = "MATLAB-style bicubic, 8 bits" if degrade is observe else "a custom degradation"
+    name = Path(data).name or data
+    if cases[0].references is None:
+        return (
+            f"Protocol: {name}, {len(cases)} images, ×{scale}; inputs by {made};\n"
+            f"PSNR and SSIM on studio-range Y, {scale} pixels shaved; intervals resample images."
+        )
+    return (
+        f"Protocol: {name} ({split}), {len(cases)} faces of {len({case.group for case in cases})} people, "
+        f"×{scale}; inputs by {made};\nreferences: {REFERENCES[references]}{', filtered' * bool(keep)};\n"
+        "PSNR and SSIM on every channel of the whole 8-bit image; intervals resample people."
+    )
