@@ -87,6 +87,6 @@ def load(name: str, person: str = ".") -> list[Array]:
 
 def photo(name: str) -> Array:
     """One of the photographs that scikit-image ships."""
-    from skimage import data_dir
+    from skimage import data
 
-    return read_image(next(Path(data_dir).glob(f"{name}.*")))
+    return read_image(next(Path(data.__file__).parent.glob(f"{name}.*")))

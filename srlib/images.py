@@ -92,7 +92,8 @@ def luminance(image: Array) -> Array:
     """Full-range BT.601 luminance of a grey or RGB image."""
     if image.ndim == 2:
         return image
-    return image[..., 0] * LUMA[0] + image[..., 1] * LUMA[1] + image[..., 2] * LUMA[2]
+    green = image[..., 1]  # written around green, so that a grey picture in RGB is exactly its grey twin
+    return green + LUMA[0] * (image[..., 0] - green) + LUMA[2] * (image[..., 2] - green)
 
 
 def planes(image: Array) -> Array:

@@ -104,6 +104,11 @@ def resize(image: Array, new_shape: Shape, kernel: str = "bicubic") -> Array:
     return resizing(image.shape, new_shape, kernel)(image)
 
 
+def enlarge(image: Array, scale: int) -> Array:
+    """Bicubic `resize` by a whole scale."""
+    return resize(image, (image.shape[0] * scale, image.shape[1] * scale))
+
+
 def blur(image: Array, sigma: float) -> Array:
     """Apply `blurring`."""
     return blurring(image.shape, sigma)(image)

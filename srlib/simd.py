@@ -8,6 +8,7 @@ its shape, and are not checked. After editing this file, run `make clean`: Numba
 import operator
 from typing import Any
 
+import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -49,6 +50,12 @@ def _call(builder: Any, name: str, result: Any, *values: Any, **options: Any) ->
     )
 
 
+def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+    blank = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
+    first = builder.insert_element(blank, value, _I32(0))
+    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_I32, lanes), None))
+
+
 @intrinsic
 def load(typing: Any, array: Any, offset: Any) -> Any:
     """The vector that starts at `offset`."""
@@ -61,10 +68,12 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def load_floats(typing: Any, array: Any, offset: Any) -> Any:
-    """Sixteen signed integers, converted to float32."""
+    """Sixteen signed integers or floats, as float32."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         narrow = builder.load(_pointer(context, builder, array, *values, FLOATS), align=1)
+        if array.dtype == types.float32:
+            return narrow
         return builder.sitofp(narrow, context.get_value_type(signature.return_type))
 
     return Vector(types.float32)(array, types.intp), build
@@ -85,12 +94,18 @@ def splat(typing: Any, value: Any) -> Any:
     """A number in every lane: float32 for a float, int16 for an integer."""
     vector = Vector(types.float32 if isinstance(value, types.Float) else types.int16)
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        blank = ir.Constant(context.get_value_type(vector), ir.Undefined)
-        first = builder.insert_element(blank, values[0], _I32(0))
-        return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_I32, vector.lanes), None))
+    return vector(vector.dtype), lambda context, builder, _, values: _repeat(builder, *values, vector.lanes)
 
-    return vector(vector.dtype), build
+
+@intrinsic
+def spread(typing: Any, array: Any, offset: Any) -> Any:
+    """The float at `offset`, in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        single = builder.load(_pointer(context, builder, array, *values, 1), align=4)
+        return _repeat(builder, builder.extract_element(single, _I32(0)), FLOATS)
+
+    return Vector(types.float32)(array, types.intp), build
 
 
 @intrinsic
@@ -102,6 +117,37 @@ def total(typing: Any, vector: Any) -> Any:
         return _call(builder, "vector.reduce.fadd", zero.type, zero, values[0], fastmath=("reassoc",))
 
     return types.float32(vector), build
+
+
+def _exchange(builder: Any, vector: Any, distance: int) -> Any:
+    partners = ir.Constant(ir.VectorType(_I32, FLOATS), [lane ^ distance for lane in range(FLOATS)])
+    return builder.shuffle_vector(vector, vector, partners)
+
+
+@intrinsic
+def swap_pairs(typing: Any, vector: Any) -> Any:
+    """Exchange a float vector's lanes 0 and 1, 2 and 3, and so on."""
+    return vector(vector), lambda context, builder, _, values: _exchange(builder, values[0], 1)
+
+
+@intrinsic
+def magnitude(typing: Any, vector: Any) -> Any:
+    """The absolute value of each float lane."""
+    return vector(vector), lambda context, builder, _, values: _call(builder, "fabs", values[0].type, *values)
+
+
+@intrinsic
+def argmax(typing: Any, vector: Any) -> Any:
+    """The first lane that holds a float vector's maximum."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        largest = values[0]
+        for distance in (8, 4, 2, 1):
+            largest = _pick(">")(builder, largest, _exchange(builder, largest, distance))
+        mask = builder.bitcast(builder.fcmp_unordered("==", values[0], largest), ir.IntType(FLOATS))
+        return builder.cttz(mask, cgutils.false_bit)
+
+    return types.uint16(vector), build
 
 
 @intrinsic
@@ -174,3 +220,23 @@ _define(
 _define([operator.mul], _lanewise(lambda b, x, y: b.fmul(x, y, flags=_FAST), None))
 _define([operator.rshift], _lanewise(None, lambda b, x, y: b.ashr(x, y)))
 _define([operator.truediv], _lanewise(lambda b, x, y: b.fdiv(x, y), None))
+
+
+@numba.njit(inline="always")
+def eight_sums(
+    weights: Any, first: int, step: int, gap: int, vectors: Any, start: int, pitch: int, count: int,
+    out: Any, at: int, out_pitch: int,
+) -> None:  # fmt: skip
+    """The heart of a matrix product. For f from 0 to 7, with the sum over t below `count`:
+
+    vector out[at + f·out_pitch] = Σ weights[first + t·step + f·gap] × vector vectors[start + t·pitch]
+    """
+    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
+    for t in range(count):
+        vector, k = load(vectors, start + t * pitch), first + t * step
+        s0, s1 = s0 + spread(weights, k) * vector, s1 + spread(weights, k + gap) * vector
+        s2, s3 = s2 + spread(weights, k + 2 * gap) * vector, s3 + spread(weights, k + 3 * gap) * vector
+        s4, s5 = s4 + spread(weights, k + 4 * gap) * vector, s5 + spread(weights, k + 5 * gap) * vector
+        s6, s7 = s6 + spread(weights, k + 6 * gap) * vector, s7 + spread(weights, k + 7 * gap) * vector
+    for f, value in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+        store(out, at + f * out_pitch, value)

@@ -42,12 +42,12 @@ def atomic(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
 
 
 def save_archive(
-    path: PathLike, kind: str, settings: Mapping[str, Any], arrays: Mapping[str, Any], *, overwrite: bool
+    path: PathLike, kind: str, settings: Mapping[str, Any], arrays: Mapping[str, Any], *, overwrite: bool, compress: bool = False
 ) -> None:
     """Write arrays and a JSON header as one .npz file."""
     header = json.dumps({"kind": kind, "version": FORMAT_VERSION, "settings": settings})
     with atomic(path, overwrite=overwrite) as scratch, scratch.open("wb") as file:
-        np.savez(file, header=np.array(header), **arrays)
+        (np.savez_compressed if compress else np.savez)(file, header=np.array(header), **arrays)
 
 
 def load_archive(path: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:

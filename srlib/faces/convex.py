@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from srlib.faces.banded import Sandwich, from_stack, pad, to_stack
+from srlib.banded import Sandwich, from_stack, pad, to_stack
 from srlib.images import Array, as_image, planes, whole_scale
 from srlib.parallel import kernel
 from srlib.resample import antialias_sigma, blur, blurring, resize, resizing
@@ -199,7 +199,7 @@ def _relax(u: Array, new: Array) -> Array:
     for i in range(0, u.size, FLOATS):
         change = load(new, i) - load(u, i)
         store(new, i, load(new, i) + change)
-        store(u, i, load(u, i) + splat(np.float32(RELAXATION)) * change)
+        store(u, i, load(u, i) + splat(RELAXATION) * change)
     return new
 
 
@@ -207,10 +207,10 @@ def _relax(u: Array, new: Array) -> Array:
 def _ascend_smoothness(p: Array, u: Array, inside: Array, sigma: float, coupled: bool) -> None:
     channels, rows, width = u.shape
     size, group = rows * width, channels if coupled else 1
-    rho, moved = splat(np.float32(RELAXATION)), np.empty((2 * channels, FLOATS), np.float32)
+    rho, moved = splat(RELAXATION), np.empty((2 * channels, FLOATS), np.float32)
     for first in range(0, channels, group):
         for i in range(0, size - width, FLOATS):
-            square = splat(np.float32(0))
+            square = splat(0.0)
             for c in range(first, first + group):
                 for axis in range(2):
                     at = c * size + i
@@ -220,7 +220,7 @@ def _ascend_smoothness(p: Array, u: Array, inside: Array, sigma: float, coupled:
                     value = load(p, axis * u.size + at) + splat(sigma) * slope
                     store(moved, (2 * c + axis) * FLOATS, value)
                     square += value * value
-            shrink = splat(np.float32(1)) / sqrt(maximum(square, splat(np.float32(1))))
+            shrink = splat(1.0) / sqrt(maximum(square, splat(1.0)))
             for c in range(first, first + group):
                 for axis in range(2):
                     at = axis * u.size + c * size + i
@@ -240,4 +240,4 @@ def _ascend_candidates(
         new = load(slopes, i)
         for at in range(i, knots.size, r.size):
             new = maximum(new, minimum(moved - splat(sigma) * load(knots, at), load(slopes, at + r.size)))
-        store(r, i, load(r, i) + splat(np.float32(RELAXATION)) * (new - load(r, i)))
+        store(r, i, load(r, i) + splat(RELAXATION) * (new - load(r, i)))

@@ -9,7 +9,7 @@ from scipy import fft
 
 from srlib.images import Array, planes
 from srlib.parallel import kernel
-from srlib.resample import Separable, blur, resize, resizing
+from srlib.resample import Separable, blur, enlarge, resizing
 
 FILTERS = ("plain", "bilateral", "cross")
 SPATIAL_SIGMA, RANGE_SIGMA = 0.5, 0.1
@@ -92,11 +92,11 @@ def back_projection_steps(
     if smoothing not in FILTERS:
         raise ValueError(f"unknown smoothing {smoothing!r}: expected one of {', '.join(FILTERS)}")
     camera = camera or resizing(estimate.shape, small.shape)
-    enlarge = resizing(small.shape, estimate.shape)
-    bicubic_error = enlarge(small - camera(enlarge(small)))  # Îₑ of §4.3
+    lift = resizing(small.shape, estimate.shape)
+    bicubic_error = lift(small - camera(lift(small)))  # Îₑ of §4.3
     while True:
         yield estimate
-        error = enlarge(small - camera(estimate))
+        error = lift(small - camera(estimate))
         if smoothing == "plain":
             estimate = estimate + blur(error, spatial_sigma)
         elif smoothing == "bilateral":
@@ -114,4 +114,4 @@ def back_project(estimate: Array, small: Array, *, iterations: int = ITERATIONS,
 
 def back_projected_bicubic(small: Array, scale: int) -> Array:
     """The baseline that learns nothing: bicubic interpolation, made consistent with its input."""
-    return back_project(resize(small, (small.shape[0] * scale, small.shape[1] * scale)), small)
+    return back_project(enlarge(small, scale), small)

@@ -1,10 +1,10 @@
-"""Separable operators on stacks of zero-padded planes: the fast form that the convex solver iterates on."""
+"""Separable operators on stacks of zero-padded planes: the fast form that iterations use."""
 
 import numpy as np
 
 from srlib.images import Array, planes
 from srlib.parallel import kernel
-from srlib.simd import FLOATS, load, splat, store
+from srlib.simd import FLOATS, eight_sums
 
 
 def pad(array: Array) -> Array:
@@ -61,12 +61,5 @@ def _multiply(a: Array, b: Array, out: Array, bands: Array, by_row: bool) -> Non
     for i in range(0, len(a), 8):
         for j in range(0, width, FLOATS):
             band = i // 8 if by_row else j // FLOATS
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(np.float32(0))
-            for k in range(bands[band, 0], bands[band, 1]):
-                row, at = load(b, k * width + j), np.uint64(k)
-                s0, s1 = s0 + splat(a[i, at]) * row, s1 + splat(a[i + 1, at]) * row
-                s2, s3 = s2 + splat(a[i + 2, at]) * row, s3 + splat(a[i + 3, at]) * row
-                s4, s5 = s4 + splat(a[i + 4, at]) * row, s5 + splat(a[i + 5, at]) * row
-                s6, s7 = s6 + splat(a[i + 6, at]) * row, s7 + splat(a[i + 7, at]) * row
-            for step, value in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
-                store(out, (i + step) * width + j, value)
+            first, last = bands[band, 0], bands[band, 1]
+            eight_sums(a, i * a.shape[1] + first, 1, a.shape[1], b, first * width + j, width, last - first, out, i * width + j, width)
