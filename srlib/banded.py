@@ -27,10 +27,8 @@ def from_stack(stack: Array, shape: tuple[int, ...]) -> Array:
 
 def _bands(matrix: Array, block: int) -> Array:
     """For each block of rows, the range of columns that holds its non-zeros."""
-    used = matrix.reshape(-1, block, matrix.shape[1]).any(axis=1)
-    return np.stack(
-        [used.argmax(axis=1), (matrix.shape[1] - used[:, ::-1].argmax(axis=1)) * used.any(axis=1)], 1
-    )
+    used = np.asarray(matrix.reshape(-1, block, matrix.shape[1]).any(axis=1))
+    return np.stack([used.argmax(axis=1), (matrix.shape[1] - used[:, ::-1].argmax(axis=1)) * used.any(axis=1)], 1)
 
 
 class Sandwich:
@@ -62,4 +60,16 @@ def _multiply(a: Array, b: Array, out: Array, bands: Array, by_row: bool) -> Non
         for j in range(0, width, FLOATS):
             band = i // 8 if by_row else j // FLOATS
             first, last = bands[band, 0], bands[band, 1]
-            eight_sums(a, i * a.shape[1] + first, 1, a.shape[1], b, first * width + j, width, last - first, out, i * width + j, width)
+            eight_sums(
+                a,
+                i * a.shape[1] + first,
+                1,
+                a.shape[1],
+                b,
+                first * width + j,
+                width,
+                last - first,
+                out,
+                i * width + j,
+                width,
+            )

@@ -62,9 +62,7 @@ def _root(name: str) -> Path:
     if name == "orl":
         return EMBEDDED / "orl"
     if not Path(name).is_dir():
-        raise FileNotFoundError(
-            f"{name} is neither a folder nor a data set ({', '.join([*manifest(), 'orl'])})"
-        )
+        raise FileNotFoundError(f"{name} is neither a folder nor a data set ({', '.join([*manifest(), 'orl'])})")
     return Path(name)
 
 

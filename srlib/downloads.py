@@ -108,6 +108,4 @@ def _members(archive: Path) -> Iterator[tuple[str, IO[bytes]]]:
             yield from ((info.filename, zipped.open(info)) for info in zipped.infolist() if not info.is_dir())
     else:
         with tarfile.open(archive) as tarred:
-            yield from (
-                (info.name, file) for info in tarred if info.isfile() and (file := tarred.extractfile(info))
-            )
+            yield from ((info.name, file) for info in tarred if info.isfile() and (file := tarred.extractfile(info)))

@@ -4,6 +4,7 @@ import io
 import warnings
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +23,24 @@ FORMATS = {
     ".bmp": "BMP",
 }
 _SUPPORTED = "srlib handles PNG, JPEG, TIFF, WebP and BMP"
-_PICTURES = {*FORMATS, *".avif .cr2 .dng .gif .heic .heif .jfif .jp2 .jxl .nef .pgm .ppm .psd".split()}
+_PICTURES = {
+    *FORMATS,
+    *[
+        ".avif",
+        ".cr2",
+        ".dng",
+        ".gif",
+        ".heic",
+        ".heif",
+        ".jfif",
+        ".jp2",
+        ".jxl",
+        ".nef",
+        ".pgm",
+        ".ppm",
+        ".psd",
+    ],
+}
 _OPTIONS: dict[str, dict] = {
     "PNG": {"compress_level": 3},
     "JPEG": {"quality": 95, "subsampling": 0},
@@ -57,38 +75,45 @@ def _decode(picture: Image.Image, path: Path) -> Array:
     if picture.format != "MPO" and getattr(picture, "n_frames", 1) > 1:
         raise ValueError("the file has several pages or frames: save the one you want by itself")
     profile = picture.info.get("icc_profile") or None
-    orientation = picture.getexif().get(ExifTags.Base.Orientation, 1) if picture.format == "TIFF" else None
-    if picture.mode in ("RGB", "RGBA") and picture.format != "BMP" and ";16" in str(picture.tile):  # type: ignore[attr-defined]
-        import imagecodecs
-
-        decode = imagecodecs.png_decode if picture.format == "PNG" else imagecodecs.tiff_decode
-        pixels = decode(path.read_bytes())
+    if picture.mode in ("RGB", "RGBA") and _is_deep(picture):
+        pixels = _read_deep_colour(path, picture.format)
     else:
-        picture.load()
-        orientation = None  # Pillow turns a TIFF as it loads it, and drops the tag
+        picture.load()  # which turns a TIFF upright, and drops its tag
         if picture.mode == "CMYK" and profile:
             from PIL import ImageCms
 
             srgb = ImageCms.createProfile("sRGB")
-            picture = (
-                ImageCms.profileToProfile(picture, io.BytesIO(profile), srgb, outputMode="RGB") or picture
-            )
+            picture = ImageCms.profileToProfile(picture, io.BytesIO(profile), srgb, outputMode="RGB") or picture
             profile = None
         mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
         plain = picture.mode[0] in "IF"
         pixels = np.asarray(picture if plain else picture.convert(mode + "A" * picture.has_transparency_data))
-    mirror, turns = _UPRIGHT.get(orientation or picture.getexif().get(ExifTags.Base.Orientation, 1), (0, 0))
+    mirror, turns = _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1), (0, 0))
     pixels = np.rot90(pixels[:, ::-1] if mirror else pixels, turns)
     return tag(as_image(pixels), 8 if pixels.dtype == np.uint8 else 16, profile)
+
+
+def _is_deep(picture: Any) -> bool:
+    if picture.format == "TIFF":
+        return 16 in picture.tag_v2[ExifTags.Base.BitsPerSample]
+    return picture.format == "PNG" and ";16" in picture.tile[0].args
+
+
+def _read_deep_colour(path: Path, kind: str) -> Array:
+    import imagecodecs
+    import tifffile
+
+    if kind == "PNG":
+        return imagecodecs.png_decode(path.read_bytes())
+    with tifffile.TiffFile(path) as tiff:
+        return np.moveaxis(tiff.asarray(), tiff.pages[0].axes.index("S"), -1)
 
 
 def output_format(path: PathLike, image: Array | None = None) -> str:
     """The format that a file name asks for. Refuses one that can't hold the image's transparency."""
     kind = FORMATS.get(Path(path).suffix.lower())
     if kind is None:
-        raise ValueError(
-            f"{path}: can't write {Path(path).suffix or 'a name without a suffix'}; {_SUPPORTED}"
-        )
+        raise ValueError(f"{path}: can't write {Path(path).suffix or 'a name without a suffix'}; {_SUPPORTED}")
     if kind in ("JPEG", "BMP") and image is not None and has_alpha(image) and image[..., -1].min() < 0.998:
         raise ValueError(f"{path}: {kind} can't hold this picture's transparency; use PNG, TIFF or WebP")
     return kind
@@ -105,7 +130,7 @@ def write_image(path: PathLike, image: ArrayLike, *, overwrite: bool = False) ->
     if kind in ("JPEG", "BMP") and has_alpha(layers):
         layers = layers[..., :-1]
     bits = bits if kind in ("PNG", "TIFF") else 8
-    pixels = np.empty(layers.shape, f"uint{bits}")
+    pixels: Array = np.empty(layers.shape, f"uint{bits}")
     for top in range(0, len(pixels), 256):  # in strips: no second float copy of a large image
         pixels[top : top + 256] = to_integers(layers[top : top + 256], bits)
     with atomic(path, overwrite=overwrite) as scratch:

@@ -60,9 +60,7 @@ def as_image(image: ArrayLike) -> Array:
     if not (np.isfinite(low) and np.isfinite(high)):
         raise ValueError("expected finite values in 0-1, got NaN or infinity")
     if low < -1 or high > 2:
-        raise ValueError(
-            f"expected floats in 0-1, got {low:g} to {high:g}: divide by 255, or pass the image as uint8"
-        )
+        raise ValueError(f"expected floats in 0-1, got {low:g} to {high:g}: divide by 255, or pass the image as uint8")
     return np.ascontiguousarray(array.clip(0, 1) if low < 0 or high > 1 else array, dtype=np.float32)
 
 
@@ -114,9 +112,7 @@ def opaque(image: Array) -> Array:
 
         layers, hidden = layers[..., :-1], layers[..., -1] == 0
         if hidden.any() and not hidden.all():
-            layers = layers[
-                tuple(distance_transform_edt(hidden, return_distances=False, return_indices=True))
-            ]
+            layers = layers[tuple(distance_transform_edt(hidden, return_distances=False, return_indices=True))]
     return np.ascontiguousarray(layers[..., 0] if layers.shape[2] == 1 else layers)
 
 

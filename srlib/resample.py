@@ -55,9 +55,7 @@ def _resize_matrix(size: int, new_size: int, kernel: str) -> Any:
 @lru_cache(256)
 def _blur_matrix(size: int, sigma: float) -> Any:
     radius = ceil(3 * sigma)
-    return _weights(
-        size, size, lambda x: np.exp(-0.5 * (x / max(sigma, 1e-3)) ** 2) * (abs(x) <= radius), radius
-    )
+    return _weights(size, size, lambda x: np.exp(-0.5 * (x / max(sigma, 1e-3)) ** 2) * (abs(x) <= radius), radius)
 
 
 def antialias_sigma(scale: float) -> float:
@@ -127,18 +125,28 @@ def _at_least_one(scale: float) -> float:
     return scale
 
 
-def downscale(image: ArrayLike, scale: float, *, kernel: str = "bicubic") -> Array:
-    """Make an image `scale` times smaller, by default as MATLAB's imresize does. See `resizing`."""
+def imresize(image: Array, new_shape: Shape) -> Array:
+    """MATLAB's function of that name: height first, and an 8-bit image is kept to 8 bits between the passes.
+
+    That rounding moves a pixel by a grey level or two, and a score by up to 0.02 dB.
+    """
+    halfway = resize(image, (new_shape[0], image.shape[1]))
+    return resize(quantise(halfway) if np.array_equal(quantise(image), image) else halfway, new_shape)
+
+
+def downscale(image: ArrayLike, scale: float) -> Array:
+    """Make an image `scale` times smaller with MATLAB-style bicubic interpolation, which is antialiased."""
     factor = 1 / _at_least_one(scale)
-    return through_door(image, lambda pixels: resize(pixels, scaled_shape(pixels.shape, factor), kernel))
+    return through_door(image, lambda pixels: imresize(pixels, scaled_shape(pixels.shape, factor)))
 
 
 def upscale(image: ArrayLike, scale: float) -> Array:
     """Make an image `scale` times larger with MATLAB-style bicubic interpolation."""
     factor = _at_least_one(scale)
-    return through_door(image, lambda pixels: resize(pixels, scaled_shape(pixels.shape, factor)))
+    return through_door(image, lambda pixels: imresize(pixels, scaled_shape(pixels.shape, factor)))
 
 
 def observe(image: ArrayLike, scale: float, *, kernel: str = "bicubic") -> Array:
-    """The input of every experiment: `downscale`, then round to 8 bits."""
-    return quantise(downscale(image, scale, kernel=kernel))
+    """The input of every experiment: reduce in floating point, then round to 8 bits. See `resizing` for kernels."""
+    factor = 1 / _at_least_one(scale)
+    return quantise(through_door(image, lambda pixels: resize(pixels, scaled_shape(pixels.shape, factor), kernel)))

@@ -45,9 +45,7 @@ def _call(builder: Any, name: str, result: Any, *values: Any, **options: Any) ->
     vector = next(value.type for value in values if isinstance(value.type, ir.VectorType))
     signature = ir.FunctionType(result, [value.type for value in values])
     full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, signature, full_name), values, **options
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), values, **options)
 
 
 def _repeat(builder: Any, value: Any, lanes: int) -> Any:
@@ -61,7 +59,9 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
     """The vector that starts at `offset`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values, signature.return_type.lanes), align=1)
+        return builder.load(
+            _pointer(context, builder, array, values[0], values[1], signature.return_type.lanes), align=1
+        )
 
     return Vector(array.dtype)(array, types.intp), build
 
@@ -71,7 +71,7 @@ def load_floats(typing: Any, array: Any, offset: Any) -> Any:
     """Sixteen signed integers or floats, as float32."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        narrow = builder.load(_pointer(context, builder, array, *values, FLOATS), align=1)
+        narrow = builder.load(_pointer(context, builder, array, values[0], values[1], FLOATS), align=1)
         if array.dtype == types.float32:
             return narrow
         return builder.sitofp(narrow, context.get_value_type(signature.return_type))
@@ -84,7 +84,7 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
     """Write a vector at `offset`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, array, *values[:2], vector.lanes), align=1)
+        builder.store(values[2], _pointer(context, builder, array, values[0], values[1], vector.lanes), align=1)
 
     return types.void(array, types.intp, Vector(array.dtype)), build
 
@@ -94,7 +94,7 @@ def splat(typing: Any, value: Any) -> Any:
     """A number in every lane: float32 for a float, int16 for an integer."""
     vector = Vector(types.float32 if isinstance(value, types.Float) else types.int16)
 
-    return vector(vector.dtype), lambda context, builder, _, values: _repeat(builder, *values, vector.lanes)
+    return vector(vector.dtype), lambda context, builder, _, values: _repeat(builder, values[0], vector.lanes)
 
 
 @intrinsic
@@ -102,7 +102,7 @@ def spread(typing: Any, array: Any, offset: Any) -> Any:
     """The float at `offset`, in every lane."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        single = builder.load(_pointer(context, builder, array, *values, 1), align=4)
+        single = builder.load(_pointer(context, builder, array, values[0], values[1], 1), align=4)
         return _repeat(builder, builder.extract_element(single, _I32(0)), FLOATS)
 
     return Vector(types.float32)(array, types.intp), build
@@ -162,12 +162,10 @@ def l1_distance(typing: Any, first: Any, offset: Any, second: Any, other_offset:
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         wide = ir.VectorType(_I32, 128)
-        a = builder.load(_pointer(context, builder, first, *values[:2], 128), align=1)
-        b = builder.load(_pointer(context, builder, second, *values[2:], 128), align=1)
+        a = builder.load(_pointer(context, builder, first, values[0], values[1], 128), align=1)
+        b = builder.load(_pointer(context, builder, second, values[2], values[3], 128), align=1)
         difference = builder.sub(builder.zext(a, wide), builder.zext(b, wide))
-        return _call(
-            builder, "vector.reduce.add", _I32, _call(builder, "abs", wide, difference, cgutils.true_bit)
-        )
+        return _call(builder, "vector.reduce.add", _I32, _call(builder, "abs", wide, difference, cgutils.true_bit))
 
     return types.int32(first, types.intp, second, types.intp), build
 
@@ -177,7 +175,7 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Ask the processor to fetch the cache line at `offset`."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointer = builder.bitcast(_pointer(context, builder, array, *values, 1), cgutils.voidptr_t)
+        pointer = builder.bitcast(_pointer(context, builder, array, values[0], values[1], 1), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [pointer.type, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [pointer, _I32(0), _I32(3), _I32(1)])
@@ -211,12 +209,8 @@ def _define(operators: list[Any], operation: Any) -> None:
 
 minimum = _lanewise(_pick("<"), _named("smin"))
 maximum = _lanewise(_pick(">"), _named("smax"))
-_define(
-    [operator.add, operator.iadd], _lanewise(lambda b, x, y: b.fadd(x, y, flags=_FAST), _named("sadd.sat"))
-)
-_define(
-    [operator.sub, operator.isub], _lanewise(lambda b, x, y: b.fsub(x, y, flags=_FAST), _named("ssub.sat"))
-)
+_define([operator.add, operator.iadd], _lanewise(lambda b, x, y: b.fadd(x, y, flags=_FAST), _named("sadd.sat")))
+_define([operator.sub, operator.isub], _lanewise(lambda b, x, y: b.fsub(x, y, flags=_FAST), _named("ssub.sat")))
 _define([operator.mul], _lanewise(lambda b, x, y: b.fmul(x, y, flags=_FAST), None))
 _define([operator.rshift], _lanewise(None, lambda b, x, y: b.ashr(x, y)))
 _define([operator.truediv], _lanewise(lambda b, x, y: b.fdiv(x, y), None))

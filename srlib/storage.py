@@ -42,7 +42,13 @@ def atomic(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
 
 
 def save_archive(
-    path: PathLike, kind: str, settings: Mapping[str, Any], arrays: Mapping[str, Any], *, overwrite: bool, compress: bool = False
+    path: PathLike,
+    kind: str,
+    settings: Mapping[str, Any],
+    arrays: Mapping[str, Any],
+    *,
+    overwrite: bool,
+    compress: bool = False,
 ) -> None:
     """Write arrays and a JSON header as one .npz file."""
     header = json.dumps({"kind": kind, "version": FORMAT_VERSION, "settings": settings})

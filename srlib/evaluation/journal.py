@@ -16,9 +16,7 @@ class Journal:
         beside = self.path.with_name(f"{self.path.name}.json")
         if self.path.exists():
             if not beside.exists():
-                raise FileExistsError(
-                    f"{path} exists, and is not a run that can be resumed: choose another name"
-                )
+                raise FileExistsError(f"{path} exists, and is not a run that can be resumed: choose another name")
             earlier = json.loads(beside.read_text(encoding="utf-8"))
             if changed := [key for key in settings if earlier.get(key) != settings[key]]:
                 raise ValueError(

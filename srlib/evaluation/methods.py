@@ -45,9 +45,7 @@ def resolve(methods: Methods, cases: list[Case], faces: bool) -> dict[str, Scora
             raise ValueError("two methods have one name: pass a dictionary from label to method")
     if methods.get("bicubic", "bicubic") != "bicubic":
         raise ValueError("the label 'bicubic' belongs to the baseline: choose another")
-    return {
-        label: _resolve(method, cases, faces) for label, method in {"bicubic": "bicubic", **methods}.items()
-    }
+    return {label: _resolve(method, cases, faces) for label, method in {"bicubic": "bicubic", **methods}.items()}
 
 
 def _label(method: Method) -> str:
@@ -66,9 +64,7 @@ def _resolve(method: Method, cases: list[Case], faces: bool) -> Scorable:
         check_distinct(cases)
         outputs = [Path(method) / case.file_name for case in cases]
         if missing := [path for path in outputs if not path.is_file()]:
-            raise FileNotFoundError(
-                f"{len(missing)} of {len(outputs)} outputs are missing, first {missing[0]}"
-            )
+            raise FileNotFoundError(f"{len(missing)} of {len(outputs)} outputs are missing, first {missing[0]}")
         return Scorable(Path(method).resolve(), digest(outputs))
     file, _, name = str(method).rpartition(":")
     if not file.endswith(".py"):
@@ -93,11 +89,7 @@ def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> str:
         parts = [value.co_code, value.co_names, *value.co_consts]
     elif isinstance(value, FunctionType) and not (value.__module__ or "").startswith("srlib."):
         named = [value.__globals__.get(name) for name in value.__code__.co_names]
-        own = [
-            each
-            for each in named
-            if not callable(each) or getattr(each, "__module__", "") == value.__module__
-        ]
+        own = [each for each in named if not callable(each) or getattr(each, "__module__", "") == value.__module__]
         enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
         parts = [value.__code__, value.__defaults__, value.__kwdefaults__, *own, *enclosed]
     if parts is not None:

@@ -50,9 +50,7 @@ def from_csv(text: str) -> list[Row]:
     if header != list(Row._fields):
         raise ValueError(f"expected the columns {','.join(Row._fields)}, got {','.join(header)}")
     names = ([name.removeprefix("'") for name in line[:3]] + line[3:] for line in lines)
-    return [
-        Row(a, b, method, int(count), float(psnr), float(ssim)) for a, b, method, count, psnr, ssim in names
-    ]
+    return [Row(a, b, method, int(count), float(psnr), float(ssim)) for a, b, method, count, psnr, ssim in names]
 
 
 @dataclass(frozen=True)
@@ -71,6 +69,11 @@ class Results:
         """Write the rows as CSV, atomically."""
         with atomic(path, overwrite=overwrite) as scratch:
             scratch.write_text(to_csv([Row._fields, *self.rows]), encoding="utf-8")
+
+    def part(self, run: str) -> "Results":
+        """From a file of several runs, whose methods are labelled "run: method", one run."""
+        rows = [row for row in self.rows if row.method.startswith(f"{run}: ")]
+        return Results([row._replace(method=row.method.removeprefix(f"{run}: ")) for row in rows])
 
     @property
     def methods(self) -> list[str]:
@@ -98,13 +101,9 @@ class Results:
         if {group: n for group, (n, _) in ours.items()} != {group: n for group, (n, _) in theirs.items()}:
             raise ValueError(f"{method} and {baseline} were not scored on the same images")
         counts = np.array([count for count, _ in ours.values()])
-        gains = np.array(
-            [0 if ours[group] == theirs[group] else ours[group][1] - theirs[group][1] for group in ours]
-        )
+        gains = np.array([0 if ours[group] == theirs[group] else ours[group][1] - theirs[group][1] for group in ours])
         draws = np.random.default_rng(0).integers(len(ours), size=(4000, len(ours)))
-        low, high = np.quantile(
-            gains[draws].sum(axis=1) / counts[draws].sum(axis=1), [0.025, 0.975], method="nearest"
-        )
+        low, high = np.quantile(gains[draws].sum(axis=1) / counts[draws].sum(axis=1), [0.025, 0.975], method="nearest")
         return Difference(float(gains.sum() / counts.sum()), float(low), float(high))
 
     def by_group(self) -> "Results":
@@ -113,8 +112,7 @@ class Results:
         for method in self.methods:
             psnr, ssim = self._totals(method, "psnr"), self._totals(method, "ssim")
             rows += [
-                Row("", g, method, n, round(sum_ / n, 4), round(ssim[g][1] / n, 5))
-                for g, (n, sum_) in psnr.items()
+                Row("", g, method, n, round(sum_ / n, 4), round(ssim[g][1] / n, 5)) for g, (n, sum_) in psnr.items()
             ]
         return Results(rows, self.protocol)
 

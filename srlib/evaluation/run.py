@@ -81,9 +81,7 @@ def evaluate(
             stack.enter_context(joblib.parallel_config(backend="dask"))
         scored = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)(tasks)
         hidden = None if progress else True
-        for rows in tqdm(
-            scored, total=len(cases), initial=len(cases) - len(tasks), unit="image", disable=hidden
-        ):
+        for rows in tqdm(scored, total=len(cases), initial=len(cases) - len(tasks), unit="image", disable=hidden):
             done.update({(row.image, row.method): row for row in rows})
             if journal:
                 journal.append(rows)

@@ -11,7 +11,7 @@ from srlib.faces.dense_sift import dense_sift, pyramid
 from srlib.faces.flow import check_flow_size, match, warp
 from srlib.images import Array, as_image, luminance, opaque, planes, whole_scale
 from srlib.parallel import thread_map
-from srlib.resample import observe, resize, upscale
+from srlib.resample import enlarge, observe, resize
 
 CANDIDATES = 6
 SHORTLIST = 12
@@ -40,7 +40,7 @@ class Prepared:
 
 def describe(small: Array, scale: int) -> list[Array]:
     """The descriptor pyramid of a small image, enlarged by bicubic interpolation."""
-    return pyramid(dense_sift(upscale(small, scale)))
+    return pyramid(dense_sift(enlarge(small, scale)))
 
 
 def coarse_levels(levels: list[Array]) -> list[Array]:
@@ -69,9 +69,7 @@ class Gallery(Sequence[Array]):
 
     def __init__(self, references: Iterable[ArrayLike]) -> None:
         if isinstance(references, str) or hasattr(references, "__fspath__"):
-            raise ValueError(
-                "expected a sequence of images: read a folder with srlib.faces.framing.read_faces"
-            )
+            raise ValueError("expected a sequence of images: read a folder with srlib.faces.framing.read_faces")
         self._images = [opaque(as_image(reference)) for reference in references]
         self._members = list(range(len(self._images)))
         self._prepared: dict[tuple, list[Prepared]] = {}
@@ -108,6 +106,13 @@ def as_gallery(references: Iterable[ArrayLike]) -> Gallery:
     return references if isinstance(references, Gallery) else Gallery(references)
 
 
+def coarse_energies(levels: list[Array], prepared: list[Prepared]) -> list[float]:
+    """A quick stand-in for each reference's SIFT-flow energy, from the top of the pyramids."""
+    coarse = coarse_levels(levels)
+    options = {"finest": len(levels) - len(coarse), "top_radius": 3, "sweeps": 2}
+    return thread_map(lambda each: match(coarse, each.coarse, **options).energy, prepared)
+
+
 def find_candidates(
     face: ArrayLike,
     references: Iterable[ArrayLike],
@@ -127,13 +132,8 @@ def find_candidates(
     prepared = as_gallery(references).prepare(small.shape, scale)
     levels = describe(small, scale)
     chosen = list(range(len(prepared)))
-    if shortlist is not None and len(chosen) > (keep := max(shortlist, count + shortlist - CANDIDATES)):
-        coarse = coarse_levels(levels)
-        finest = len(levels) - len(coarse)
-        energies = thread_map(
-            lambda each: match(coarse, each.coarse, finest=finest, top_radius=3, sweeps=2).energy, prepared
-        )
-        chosen = np.argsort(energies, kind="stable")[:keep].tolist()
+    if shortlist is not None and len(chosen) > (keep := max(shortlist, count)):
+        chosen = np.argsort(coarse_energies(levels, prepared), kind="stable")[:keep].tolist()
     flows = thread_map(lambda index: match(levels, describe(prepared[index].small, scale)), chosen)
     ranked = sorted(zip(chosen, flows, strict=True), key=lambda pair: (pair[1].energy, pair[0]))
     candidates = []

@@ -117,9 +117,16 @@ def solve(
     for iteration in range(iterations + 1):
         if record_every and iteration % record_every == 0:
             terms = energy_terms(
-                from_stack(u, shape), f, candidates, scale, fidelity=fidelity, detail=detail,
-                blur_model=blur_model, couple_channels=couple_channels, weights=weights,
-            )  # fmt: skip
+                from_stack(u, shape),
+                f,
+                candidates,
+                scale,
+                fidelity=fidelity,
+                detail=detail,
+                blur_model=blur_model,
+                couple_channels=couple_channels,
+                weights=weights,
+            )
             energies.append(sum(terms))
         if iteration < iterations:
             ahead = _relax(u, fit(_descend(u, p, r, b(r), tau)))
@@ -128,11 +135,11 @@ def solve(
     return Solution(from_stack(u, shape), energies)
 
 
-def _steps(dual_range: float, tau: float | None) -> tuple[np.float32, np.float32, np.float32]:
+def _steps(dual_range: float, tau: float | None) -> tuple[float, float, float]:
     """τ, σₚ, σᵣ. Each dual step grows with the range of its variable: 1 for p, γN for r."""
     tau = tau or (0.045 / (4 + dual_range) if dual_range else 0.02)
     share = max(dual_range / (dual_range + 8), 1e-4)
-    return np.float32(tau), np.float32((1 - share) / (8 * tau)), np.float32(share / tau)
+    return tau, (1 - share) / (8 * tau), share / tau
 
 
 def _candidate_term(
@@ -169,9 +176,7 @@ class _DataStep:
 
     def __init__(self, f: Array, shape: tuple[int, ...], blur_model: str, c: float) -> None:
         a = resizing(shape, f.shape, blur_model)
-        (u1, s1, v1), (u2, s2, v2) = (
-            np.linalg.svd(m.toarray(), full_matrices=False) for m in (a.rows, a.columns)
-        )
+        (u1, s1, v1), (u2, s2, v2) = (np.linalg.svd(m.toarray(), full_matrices=False) for m in (a.rows, a.columns))
         s = pad(np.outer(s1, s2))
         self.analyse, self.synthesise = Sandwich(v1, v2), Sandwich(v1.T, v2.T)
         self.target = c * s * Sandwich(u1.T, u2.T)(to_stack(f)) / (1 + c * s**2)
@@ -214,9 +219,7 @@ def _ascend_smoothness(p: Array, u: Array, inside: Array, sigma: float, coupled:
             for c in range(first, first + group):
                 for axis in range(2):
                     at = c * size + i
-                    slope = (load(u, at + (1 if axis else width)) - load(u, at)) * load(
-                        inside, axis * size + i
-                    )
+                    slope = (load(u, at + (1 if axis else width)) - load(u, at)) * load(inside, axis * size + i)
                     value = load(p, axis * u.size + at) + splat(sigma) * slope
                     store(moved, (2 * c + axis) * FLOATS, value)
                     square += value * value
@@ -232,9 +235,7 @@ def _ascend_smoothness(p: Array, u: Array, inside: Array, sigma: float, coupled:
 
 
 @kernel
-def _ascend_candidates(
-    r: Array, u: Array, blurred_u: Array, knots: Array, slopes: Array, sigma: float
-) -> None:
+def _ascend_candidates(r: Array, u: Array, blurred_u: Array, knots: Array, slopes: Array, sigma: float) -> None:
     for i in range(0, r.size, FLOATS):
         moved = load(r, i) + splat(sigma) * (load(u, i) - load(blurred_u, i))
         new = load(slopes, i)

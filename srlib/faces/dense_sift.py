@@ -13,9 +13,7 @@ COARSEST = 16  # a pyramid ends when no side is longer than this
 def dense_sift(image: ArrayLike) -> Array:
     """Describe each pixel by 4×4 cells of 8 gradient directions: uint8, shaped (rows, columns, 128)."""
     padded = np.pad(planes(opaque(as_image(image))), ((2, 2), (2, 2), (0, 0)), "edge")
-    directions = np.pad(
-        _directions(np.ascontiguousarray(padded.transpose(2, 0, 1))), ((3, 1), (3, 1), (0, 0)), "edge"
-    )
+    directions = np.pad(_directions(np.ascontiguousarray(padded.transpose(2, 0, 1))), ((3, 1), (3, 1), (0, 0)), "edge")
     # The pooling taps at offsets -3…1 are 0.25, 0, 1, 1, 1.
     pooled = directions[:-4] / 4 + directions[2:-2] + directions[3:-1] + directions[4:]
     return _gather_cells(pooled[:, :-4] / 4 + pooled[:, 2:-2] + pooled[:, 3:-1] + pooled[:, 4:])

@@ -105,9 +105,7 @@ def _sample(other: Array, flow: Array) -> Array:
             bottom, right = min(top + 1, rows - 1), min(left + 1, columns - 1)
             for c in range(channels):
                 upper = other[top, left, c] + (column - left) * (other[top, right, c] - other[top, left, c])
-                lower = other[bottom, left, c] + (column - left) * (
-                    other[bottom, right, c] - other[bottom, left, c]
-                )
+                lower = other[bottom, left, c] + (column - left) * (other[bottom, right, c] - other[bottom, left, c])
                 warped[y, x, c] = upper + (row - top) * (lower - upper)
     return warped
 
@@ -141,9 +139,7 @@ def _energy(first: Array, second: Array, flow: Array, eta: float, outside: int) 
 
 
 @kernel
-def _window_costs(
-    first: Array, second: Array, centres: Array, radius: int, eta: float, outside: int
-) -> Array:
+def _window_costs(first: Array, second: Array, centres: Array, radius: int, eta: float, outside: int) -> Array:
     """Each pixel's cost for each move in its window, as [diagonal, run of 32 pixels, u, v, pixel]."""
     rows, columns = first.shape[:2]
     n = 2 * radius + 1

@@ -32,9 +32,7 @@ def _bilateral(image: Array, guide: Array, radius: int, closeness: float, likene
             for i in range(2 * radius + 1):
                 for j in range(2 * radius + 1):
                     contrast = guide[y + i, x + j] - guide[y + radius, x + radius]
-                    weight = np.exp(
-                        -closeness * ((i - radius) ** 2 + (j - radius) ** 2) - likeness * contrast**2
-                    )
+                    weight = np.exp(-closeness * ((i - radius) ** 2 + (j - radius) ** 2) - likeness * contrast**2)
                     total += weight * image[y + i, x + j]
                     k += weight
             result[y, x] = total / k
@@ -44,12 +42,8 @@ def _bilateral(image: Array, guide: Array, radius: int, closeness: float, likene
 def box_mean(image: Array, radius: int) -> Array:
     """The mean of a grey image over each square neighbourhood Γ, from four look-ups in its integral image."""
     side = 2 * radius + 1
-    integral = (
-        np.pad(image, (radius + 1, radius), "symmetric").cumsum(axis=0, dtype=np.float64).cumsum(axis=1)
-    )
-    sums = (
-        integral[side:, side:] - integral[:-side, side:] - integral[side:, :-side] + integral[:-side, :-side]
-    )
+    integral = np.pad(image, (radius + 1, radius), "symmetric").cumsum(axis=0, dtype=np.float64).cumsum(axis=1)
+    sums = integral[side:, side:] - integral[:-side, side:] - integral[side:, :-side] + integral[:-side, :-side]
     return (sums / side**2).astype(np.float32)
 
 
@@ -62,9 +56,7 @@ def cross_bilateral_filter(image: Array, guide: Array, spatial_sigma: float, ran
     radius = ceil(3 * spatial_sigma)
     offsets = np.arange(-radius, radius + 1)
     taps = np.exp(-0.5 * (offsets / spatial_sigma) ** 2)
-    gains = [
-        (np.cos(np.outer(np.arange(n) * np.pi / n, offsets)) * taps).sum(1) / taps.sum() for n in image.shape
-    ]
+    gains = [(np.cos(np.outer(np.arange(n) * np.pi / n, offsets)) * taps).sum(1) / taps.sum() for n in image.shape]
     smooth = fft.idctn(fft.dctn(image) * np.outer(*gains).astype(np.float32))
     return np.exp(-0.5 * ((image - box_mean(guide, radius)) / range_sigma) ** 2) * smooth
 

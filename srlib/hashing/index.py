@@ -54,7 +54,11 @@ class Index:
         self.patches, self.settings = patches, settings
         self.vectors, self.contrasts = self.normalised(patches.features)
         self.hashes = hashes or Hashes.draw(
-            self.vectors.codes.shape[1], settings.width, hashes=settings.hashes, tables=settings.tables, seed=settings.seed
+            self.vectors.codes.shape[1],
+            settings.width,
+            hashes=settings.hashes,
+            tables=settings.tables,
+            seed=settings.seed,
         )
 
     @property
@@ -83,7 +87,12 @@ class Index:
         """Write the patches, settings and hash functions. The tables are refilled from them on loading."""
         pairs = self.patches
         header = {"search": asdict(self.settings), "degradation": asdict(pairs.degradation)}
-        arrays = {**vars(pairs.features), "details": pairs.details, "alpha": self.hashes.alpha, "beta": self.hashes.beta}
+        arrays = {
+            **vars(pairs.features),
+            "details": pairs.details,
+            "alpha": self.hashes.alpha,
+            "beta": self.hashes.beta,
+        }
         save_archive(path, "index", header, arrays, overwrite=overwrite)
 
     @classmethod

@@ -71,7 +71,7 @@ def _lengths(codes: Array) -> Array:
 
 
 def cauchy(shape: tuple[int, ...], rng: np.random.Generator, epsilon: float = EPSILON) -> Array:
-    """Eq. 11: ratios a/b of standard normals, with b drawn again until |b| ≥ ε."""
+    """Eq. 11: ratios a/b of standard normals, with b drawn again until |b| ≥ ε, which trims the tails."""
     b = rng.standard_normal(shape)
     while (small := np.abs(b) < epsilon).any():
         b[small] = rng.standard_normal(small.sum())
@@ -93,12 +93,21 @@ class Hashes:
     width: float
 
     @classmethod
-    def draw(cls, dimensions: int, width: float, *, hashes: int = 3, tables: int = 30, seed: int = 0) -> "Hashes":
+    def draw(
+        cls,
+        dimensions: int,
+        width: float,
+        *,
+        hashes: int = 3,
+        tables: int = 30,
+        epsilon: float = EPSILON,
+        seed: int = 0,
+    ) -> "Hashes":
         """Draw α from `cauchy` and β uniformly from [0, r]. A larger `width`, r, makes larger buckets."""
         if not (width > 0 and hashes >= 1 and 1 <= tables <= 250):
             raise ValueError(f"expected r > 0, k ≥ 1 and L from 1 to 250, got {width}, {hashes} and {tables}")
         rng = np.random.default_rng(seed)
-        alpha = cauchy((tables, hashes, Vectors.width(dimensions)), rng)
+        alpha = cauchy((tables, hashes, Vectors.width(dimensions)), rng, epsilon)
         return cls(alpha, rng.uniform(0, width, (tables, hashes)).astype(np.float32), width)
 
     def keys(self, vectors: Vectors) -> Array:
@@ -198,11 +207,20 @@ class HashTables:
         found, values, ids = Neighbours.blank(len(queries), count), queries.values(), self._ids.reshape(-1)
         thread_map(
             lambda part: _search(
-                self.vectors.codes, self.vectors.steps, ids, values[part], spans[part], votes, max_matches,
-                found.ids[part], found.squared_distances[part], found.comparisons[part], found.entries[part],
+                self.vectors.codes,
+                self.vectors.steps,
+                ids,
+                values[part],
+                spans[part],
+                votes,
+                max_matches,
+                found.ids[part],
+                found.squared_distances[part],
+                found.comparisons[part],
+                found.entries[part],
             ),
             blocks(len(queries), 256),
-        )  # fmt: skip
+        )
         return found
 
 
@@ -239,7 +257,9 @@ def exact_search(vectors: Vectors, queries: Vectors, count: int) -> Neighbours:
     everything = np.arange(len(vectors), dtype=np.uint32)
     found.comparisons[:] = len(vectors)
     thread_map(
-        lambda i: _keep_nearest(vectors.codes, vectors.steps, everything, values[i], found.ids[i], found.squared_distances[i]),
+        lambda i: _keep_nearest(
+            vectors.codes, vectors.steps, everything, values[i], found.ids[i], found.squared_distances[i]
+        ),
         range(len(queries)),
     )
     return found
@@ -247,9 +267,18 @@ def exact_search(vectors: Vectors, queries: Vectors, count: int) -> Neighbours:
 
 @kernel
 def _search(
-    codes: Array, steps: Array, ids: Array, queries: Array, spans: Array, votes: int, max_matches: int,
-    nearest: Array, distances: Array, comparisons: Array, entries: Array,
-) -> None:  # fmt: skip
+    codes: Array,
+    steps: Array,
+    ids: Array,
+    queries: Array,
+    spans: Array,
+    votes: int,
+    max_matches: int,
+    nearest: Array,
+    distances: Array,
+    comparisons: Array,
+    entries: Array,
+) -> None:
     # Each query counts its votes upwards from `floor`, so that the tally is seldom cleared.
     tally, floor = np.zeros(len(steps), np.uint8), 0
     matches = np.empty(max_matches + 1, np.uint32)
@@ -261,7 +290,7 @@ def _search(
             at = np.uint64(start)
             while at < np.uint64(stop) and count < max_matches:
                 candidate = ids[at]
-                seen = max(np.int64(tally[candidate]), floor) + 1
+                seen = max(np.int64(tally[candidate]), floor) + 1  # type: ignore[operator]
                 tally[candidate] = min(seen, floor + votes)
                 matches[np.uint64(count)] = candidate
                 count += seen == floor + votes
@@ -275,7 +304,7 @@ def _search(
 @kernel
 def _keep_nearest(codes: Array, steps: Array, matches: Array, query: Array, nearest: Array, distances: Array) -> None:
     width = codes.shape[1]
-    heap = [(np.float32(-np.inf), 1) for _ in range(len(nearest))]
+    heap = [(np.float32(-np.inf), np.int64(1)) for _ in range(len(nearest))]
     worst = np.float32(np.inf)
     for m in range(len(matches)):
         soon = np.int64(matches[min(m + 16, len(matches) - 1)])

@@ -87,7 +87,10 @@ def join_patches(patches: Array, shape: tuple[int, ...], overlap: int = OVERLAP,
         copies[covered] += 1
     mean, copies = (total / copies)[: shape[0], : shape[1]], copies[: shape[0], : shape[1]]
     y, x = np.ogrid[: shape[0], : shape[1]]
-    row, column = ((y - overlap // 2) // stride).clip(0, rows - 1), ((x - overlap // 2) // stride).clip(0, columns - 1)
+    row, column = (
+        ((y - overlap // 2) // stride).clip(0, rows - 1),
+        ((x - overlap // 2) // stride).clip(0, columns - 1),
+    )
     nearest = patches[row, column, y - row * stride, x - column * stride]
     return mean + (nearest - mean) * (overlap_sigma**2 / (overlap_sigma**2 + copies))
 

@@ -1,0 +1,120 @@
+"""The `srlib` command's arguments. Nothing heavy is imported until they have been read."""
+
+import argparse
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import srlib
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def _size(text: str) -> tuple[int | None, int | None]:
+    match = re.fullmatch(r"([1-9]\d*)?(?:[xX×]([1-9]\d*)?)?", text)
+    if not match or not any(match.groups()):
+        raise argparse.ArgumentTypeError("expected WIDTHxHEIGHT, WIDTH or xHEIGHT, such as 1920x1080")
+    return int(match[1]) if match[1] else None, int(match[2]) if match[2] else None
+
+
+def _box(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d+, *\d+, *[1-9]\d*, *[1-9]\d*", text):
+        raise argparse.ArgumentTypeError("expected LEFT,TOP,WIDTH,HEIGHT in pixels, such as 120,40,25,25")
+    return tuple(map(int, text.split(",")))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="srlib", description="Enlarge pictures and faces, and score ways of doing so.")
+    parser.add_argument("--version", action="version", version=f"srlib {srlib.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+
+    zoom = command("zoom", "enlarge photographs")
+    zoom.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="PNG, JPEG, TIFF, WebP or BMP files, or folders"
+    )
+    zoom.add_argument("-o", "--output", required=True, help="a file, or a folder for several inputs")
+    how_much = zoom.add_mutually_exclusive_group()
+    how_much.add_argument("--scale", type=float, default=2, help="from 1 to 8, fractions too (default: 2)")
+    how_much.add_argument(
+        "--size", type=_size, help="fit inside WIDTHxHEIGHT, keeping the proportions; or WIDTH, or xHEIGHT"
+    )
+    zoom.add_argument(
+        "--method",
+        default="best",
+        help="best (default), fast, paper, chang, freeman, backprojection, unsharp or bicubic",
+    )
+    zoom.add_argument("--model", type=Path, help="a model from `srlib train`, or an index for method paper")
+    zoom.add_argument("--compare", action="store_true", help="also write NAME-compare, side by side with bicubic")
+
+    face = command("face", "enlarge a face with the help of other photographs")
+    face.add_argument("input", type=Path, metavar="INPUT", help="a small face, or a picture with one in it")
+    face.add_argument(
+        "--references", type=Path, required=True, metavar="FOLDER", help="sharp photographs, cropped or not"
+    )
+    face.add_argument("-o", "--output", type=Path, required=True)
+    face.add_argument("--scale", type=int, default=4, help="a whole number from 2 to 8 (default: 4)")
+    face.add_argument("--method", default="best", help="best (default), paper, tappen, tv, backprojection or bicubic")
+    face.add_argument("--box", type=_box, metavar="LEFT,TOP,WIDTH,HEIGHT", help="enlarge only this part of the input")
+    face.add_argument("--sheet", type=Path, metavar="FILE", help="also write the references chosen, and their warps")
+
+    train = command("train", "make a model for zoom from your own pictures")
+    train.add_argument("folder", type=Path, metavar="FOLDER", help="sharp pictures, in subfolders too")
+    train.add_argument("-o", "--output", type=Path, default=Path("model.npz"), help="default: model.npz")
+    train.add_argument("--scale", type=int, default=2, choices=[2, 3, 4], help="default: 2")
+    train.add_argument(
+        "--stages", type=int, default=6, help="more are better and slower, given enough pictures (default: 6)"
+    )
+    train.add_argument("--seed", type=int, default=0)
+    for each in (zoom, face, train):
+        each.add_argument("--overwrite", action="store_true", help="replace existing outputs")
+
+    evaluate = command("evaluate", "score methods on a data set")
+    evaluate.add_argument(
+        "data", metavar="DATA", help="set5, set14, b100, pubfig83, pubfig83-aligned, orl, or a folder"
+    )
+    evaluate.add_argument(
+        "--method",
+        action="append",
+        help="a built-in name, FILE.py:FUNCTION or a folder of outputs; repeat to compare (default: best)",
+    )
+    evaluate.add_argument("--scale", type=int, help="default: 2, or 4 for faces")
+    evaluate.add_argument(
+        "--faces", action="store_true", default=None, help="the folder has a subfolder for each person"
+    )
+    evaluate.add_argument("--split", default="all", help="which people: all (default), test, train or sample")
+    evaluate.add_argument("--references", default="same", help="whose: same (default), strangers, mixed or none")
+    evaluate.add_argument("--every", type=int, default=1, metavar="N", help="score only every N-th image")
+    evaluate.add_argument("--baseline", default="bicubic", help="the method that gains are measured from")
+    evaluate.add_argument(
+        "-o", "--output", type=Path, help="a CSV file for each image's score; the same command resumes it"
+    )
+    evaluate.add_argument(
+        "--export", type=Path, metavar="FOLDER", help="write the small inputs there, and score nothing"
+    )
+    evaluate.add_argument("--jobs", type=int, default=-1, help="processes (default: one for each core)")
+    evaluate.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, such as tcp://127.0.0.1:8786")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    arguments = _parser().parse_args(argv)
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    try:
+        from srlib import commands
+
+        return commands.run(arguments)
+    except KeyboardInterrupt:
+        print("srlib: interrupted", file=sys.stderr)
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)

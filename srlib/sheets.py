@@ -1,0 +1,26 @@
+"""Labelled contact sheets, for the commands to write."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from srlib.images import Array, as_image, check_size, has_alpha, opaque, planes, tag, tags, to_integers
+
+
+def contact_sheet(rows: Sequence[Sequence[tuple[str, Array]]]) -> Array:
+    """Rows of (label, image), pixel for pixel, on white. Every image has the first one's size."""
+    first = rows[0][0][1]
+    font = ImageFont.load_default(max(11, first.shape[1] // 40))
+    gap, caption = 4, 2 * int(getattr(font, "size", 11))
+    width, height = max(first.shape[1], 60) + gap, first.shape[0] + caption
+    check_size(len(rows) * height, max(map(len, rows)) * width)
+    sheet = Image.new("RGB", (max(map(len, rows)) * width - gap, len(rows) * height), "white")
+    for i, row in enumerate(rows):
+        for j, (label, image) in enumerate(row):
+            cell = Image.new("RGB", (width - gap, height), "white")
+            ImageDraw.Draw(cell).text((2, caption // 2), label, "black", font, anchor="lm")
+            mask = Image.fromarray(to_integers(image[..., -1])) if has_alpha(image) else None
+            cell.paste(Image.fromarray(to_integers(opaque(image))), (0, caption), mask)
+            sheet.paste(cell, (j * width, i * height))
+    return tag(as_image(np.asarray(sheet)), 8, tags(first)[1] if planes(first).shape[2] > 2 else None)

@@ -1,0 +1,54 @@
+"""Enlarging a picture tile by tile, so that working memory doesn't grow with it."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+from tqdm import tqdm
+
+from srlib.images import Array
+from srlib.parallel import blocks, thread_stream
+from srlib.resample import Separable, resizing
+
+TILE = 320  # input pixels. Tiles and margins are multiples of 4, which keeps the paper's patch grid in place.
+
+
+def in_tiles(
+    work: Callable[[Array], Array],
+    image: Array,
+    scale: int,
+    shape: tuple[int, int],
+    *,
+    margin: int,
+    progress: bool,
+) -> Array:
+    """Apply `work`, which enlarges by `scale` and looks `margin` pixels around, and resize the result to `shape`."""
+    full = image.shape[0] * scale, image.shape[1] * scale
+    final = None if full == shape else resizing(full, shape)
+    result = np.empty(shape + image.shape[2:], np.float32)
+
+    def fill(tile: tuple[slice, ...]) -> None:
+        seen = [
+            slice(max(part.start - margin, 0), min(part.stop + margin, n))
+            for part, n in zip(tile, image.shape, strict=False)
+        ]
+        made = [slice(part.start * scale, part.stop * scale) for part in seen]
+        rows, columns = (
+            slice(part.start * new // old, part.stop * new // old)
+            for part, new, old in zip(tile, shape, image.shape, strict=False)
+        )
+        if rows.start == rows.stop or columns.start == columns.stop:
+            return
+        enlarged = work(np.ascontiguousarray(image[*seen]))
+        if final:
+            result[rows, columns] = Separable(final.rows[rows, made[0]], final.columns[columns, made[1]])(enlarged)
+        else:
+            top, left = rows.start - made[0].start, columns.start - made[1].start
+            result[rows, columns] = enlarged[top : rows.stop - made[0].start, left : columns.stop - made[1].start]
+
+    tiles = list(product(blocks(image.shape[0], TILE), blocks(image.shape[1], TILE)))
+    for _ in tqdm(
+        thread_stream(fill, tiles), total=len(tiles), unit="tile", delay=1, leave=False, disable=not progress
+    ):
+        pass
+    return result
