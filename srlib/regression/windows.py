@@ -1,0 +1,172 @@
+"""Overlapping windows of an image as their lowest DCT coefficients, and back.
+
+In this basis flipping a window changes signs, and transposing it swaps coefficients, so one map can serve
+a patch in all eight of its orientations, or *views*.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from srlib.images import Array
+from srlib.parallel import kernel
+from srlib.simd import FLOATS, eight_sums, load, splat, spread, store, swap_pairs
+
+VIEWS = 8
+FREQUENCIES = 8  # along each axis, at most
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Square windows, one for each pixel of the small image.
+
+    Attributes
+    ----------
+    scale : the distance between windows.
+    span : their side, in pixels of the small image.
+    size : how many coefficients are kept.
+    output : output windows are tapered so that their overlaps sum to 1; input windows lose their mean.
+    """
+
+    scale: int
+    span: int
+    size: int
+    output: bool = False
+
+    @cached_property
+    def frequencies(self) -> Array:
+        """The (vertical, horizontal) frequency of each coefficient: the lowest, transposes side by side."""
+        top = min(FREQUENCIES, self.span * self.scale)
+        pairs = sorted(((a, b) for a in range(top) for b in range(a, top)), key=lambda p: (p[0] ** 2 + p[1] ** 2, p))
+        chosen: list[tuple[int, int]] = []
+        for a, b in pairs[0 if self.output else 1 :]:
+            if len(chosen) + len({a, b}) <= self.size:
+                chosen += sorted({(a, b), (b, a)})
+        return np.array(sorted(chosen, key=lambda pair: pair[0] == pair[1]))
+
+    @cached_property
+    def basis(self) -> Array:
+        """The one-dimensional basis, shaped (frequency, pixel)."""
+        side = self.span * self.scale
+        angles = (np.arange(side) + 0.5) * np.pi / side
+        basis = np.cos(np.outer(np.arange(FREQUENCIES), angles)) * np.sqrt(2 / side)
+        basis[0] /= np.sqrt(2)
+        if self.output and self.span > 1:
+            basis *= np.sin(angles) * np.sqrt(2 / self.span)
+        return basis.astype(np.float32)
+
+    @cached_property
+    def patterns(self) -> Array:
+        """The picture of each coefficient, shaped (size, side, side)."""
+        patterns = np.zeros((self.size, *self.basis.shape[1:] * 2), np.float32)
+        down, across = self.basis[self.frequencies.T]
+        patterns[: len(down)] = down[:, :, None] * across[:, None, :]
+        return patterns
+
+    @cached_property
+    def turns(self) -> tuple[Array, Array]:
+        """(own, partner): in view v, coefficient i is own[v, i] × itself + partner[v, i] × its transpose."""
+        own, partner = np.zeros((2, VIEWS, self.size), np.float32)
+        for view in range(VIEWS):  # bit 0 flips left and right, bit 1 up and down, bit 2 transposes
+            for i, (a, b) in enumerate(self.frequencies):
+                (partner if view & 4 and a != b else own)[view, i] = (-1) ** (a * (view >> 1 & 1) + b * (view & 1))
+        return own, partner
+
+    @cached_property
+    def _cells(self) -> Array:
+        return (self.frequencies[:, 0] * FLOATS + self.frequencies[:, 1]).astype(np.uint8)
+
+    @cached_property
+    def _bases(self) -> tuple[Array, Array]:
+        """The basis by pixel and by frequency, padded to whole vectors."""
+        side = self.basis.shape[1]
+        return np.pad(self.basis.T, ((0, 0), (0, FLOATS - FREQUENCIES))).copy(), np.pad(
+            self.basis, ((0, 0), (0, -side % FLOATS))
+        )
+
+    def analyse(self, image: Array, cover: int) -> Array:
+        """The coefficients of every window whose central `cover` small pixels touch the image. Borders mirror."""
+        margin = ((self.span + cover) // 2 - 1) * self.scale
+        return _analyse(image, self._bases[0], self._cells, self.size, self.scale, margin, self.output)
+
+    def add(self, coefficients: Array, image: Array) -> None:
+        """Add output windows to an image, in place: the adjoint of `analyse`."""
+        _add(coefficients, self._bases[1], self._cells, self.scale, self.span, image)
+
+    def turn(self, coefficients: Array, views: Array, *, back: bool = False) -> None:
+        """Put each window into its view, or take it back out, in place."""
+        _turn(coefficients, views, *self.turns, back)
+
+
+@kernel
+def _mirror(index: int, size: int) -> int:
+    index %= 2 * size
+    return min(index, 2 * size - 1 - index)
+
+
+@kernel
+def _analyse(image: Array, basis: Array, cells: Array, size: int, stride: int, margin: int, zeros: bool) -> Array:
+    """Transform a strip's columns once, for all the windows in it; then each window's rows."""
+    height, width = image.shape
+    side, wide = len(basis), -(-(width + 2 * margin) // FLOATS) * FLOATS
+    padded = np.zeros((height + 2 * margin, wide), np.float32)
+    for y in range(margin * zeros, len(padded) - margin * zeros):
+        source, target = image[_mirror(y - margin, height)], padded[y, margin:]
+        for x in range(width):
+            target[x] = source[x]
+        for x in range(0 if zeros else margin):
+            padded[y, margin - 1 - x], target[width + x] = (
+                source[_mirror(x, width)],
+                source[_mirror(width + x, width)],
+            )
+    rows, columns = (len(padded) - side) // stride + 1, (width + 2 * margin - side) // stride + 1
+    result = np.zeros((rows * columns, size), np.float32)
+    strip, grid = np.empty((FREQUENCIES, wide), np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)
+    for row in range(rows):
+        for x in range(0, wide, FLOATS):
+            eight_sums(basis, 0, FLOATS, 1, padded, row * stride * wide + x, wide, side, strip, x, wide)
+        for column in range(columns):
+            eight_sums(strip, column * stride, 1, wide, basis, 0, FLOATS, side, grid, 0, FLOATS)
+            for i in range(len(cells)):
+                result[np.uint64(row * columns + column), i] = grid[cells[i]]
+    return result
+
+
+@kernel
+def _add(coefficients: Array, basis: Array, cells: Array, stride: int, span: int, image: Array) -> None:
+    height, width = image.shape
+    margin, columns = (span - 1) * stride, width // stride + span - 1
+    top = cells.max() // FLOATS + 1
+    wide = -(-(columns * stride + basis.shape[1] + FLOATS) // FLOATS) * FLOATS
+    strip, line = np.empty((FREQUENCIES, wide), np.float32), np.empty(wide, np.float32)
+    grid, part = np.zeros(FREQUENCIES * FLOATS, np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)
+    for row in range(height // stride + span - 1):
+        strip[:] = 0
+        for column in range(columns):
+            for i in range(len(cells)):
+                grid[cells[i]] = coefficients[np.uint64(row * columns + column), i]
+            for x in range(0, basis.shape[1], FLOATS):
+                eight_sums(grid, 0, 1, FLOATS, basis, x, basis.shape[1], top, part, 0, FLOATS)
+                for f in range(top):
+                    at = f * wide + column * stride + x
+                    store(strip, at, load(strip, at) + load(part, f * FLOATS))
+        for t in range(max(margin - row * stride, 0), min(span * stride, height + margin - row * stride)):
+            for x in range(0, width, FLOATS):
+                value = splat(0.0)
+                for f in range(top):
+                    value += spread(basis, f * basis.shape[1] + t) * load(strip, f * wide + margin + x)
+                store(line, x, value)
+            target = image[row * stride + t - margin]
+            for x in range(width):
+                target[x] += line[x]
+
+
+@kernel
+def _turn(coefficients: Array, views: Array, own: Array, partner: Array, back: bool) -> None:
+    size = coefficients.shape[1]
+    for n in range(len(views)):
+        for i in range(0, size, FLOATS):
+            value, at = load(coefficients, n * size + i), views[n] * size + i
+            crossed = swap_pairs(value * load(partner, at)) if back else swap_pairs(value) * load(partner, at)
+            store(coefficients, n * size + i, value * load(own, at) + crossed)
