@@ -7,7 +7,7 @@ from pathlib import Path
 from numba.core import event
 
 import srlib
-from srlib.files import image_files, output_format, read_image, write_image
+from srlib.files import FORMATS, image_files, output_format, read_image, write_image
 from srlib.sheets import contact_sheet
 from srlib.storage import check_free
 
@@ -64,7 +64,7 @@ def zoom(arguments: Namespace) -> int:
     output, sources, failures = Path(arguments.output), list[Path](), 0
     batch = len(arguments.inputs) > 1 or arguments.inputs[0].is_dir()
     into_folder = batch or output.is_dir() or arguments.output.endswith(("/", "\\"))
-    if batch and not output.is_dir() and (output.exists() or output.suffix.lower() in srlib.files.FORMATS):
+    if batch and not output.is_dir() and (output.exists() or output.suffix.lower() in FORMATS):
         raise ValueError(f"{output}: several inputs need a folder as their output")
     for path in arguments.inputs:
         try:
@@ -155,10 +155,14 @@ def train(arguments: Namespace) -> None:
 def evaluate(arguments: Namespace) -> None:
     """Score methods, or export their inputs."""
     from srlib.evaluation import export_inputs
+    from srlib.evaluation.methods import label_of
 
     which = {name: getattr(arguments, name) for name in ("scale", "faces", "split", "every")}
     if arguments.export:
         print(f"{len(export_inputs(arguments.data, arguments.export, **which))} inputs in {arguments.export}")
         return
+    methods = arguments.method or ["best"]
+    if arguments.baseline not in ["bicubic", *map(label_of, methods)]:
+        raise ValueError(f"the baseline must be scored too: add --method {arguments.baseline}")
     how = {name: getattr(arguments, name) for name in ("references", "output", "jobs", "cluster")}
-    print(srlib.evaluate(arguments.method or ["best"], arguments.data, **which, **how).table(arguments.baseline))
+    print(srlib.evaluate(methods, arguments.data, **which, **how).table(arguments.baseline))

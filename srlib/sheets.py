@@ -6,10 +6,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from srlib.images import Array, as_image, check_size, has_alpha, opaque, planes, tag, tags, to_integers
+from srlib.resample import resize
 
 
 def contact_sheet(rows: Sequence[Sequence[tuple[str, Array]]]) -> Array:
-    """Rows of (label, image), pixel for pixel, on white. Every image has the first one's size."""
+    """Rows of (label, image), pixel for pixel, on white. Every image is given the first one's size."""
     first = rows[0][0][1]
     font = ImageFont.load_default(max(11, first.shape[1] // 40))
     gap, caption = 4, 2 * int(getattr(font, "size", 11))
@@ -18,6 +19,7 @@ def contact_sheet(rows: Sequence[Sequence[tuple[str, Array]]]) -> Array:
     sheet = Image.new("RGB", (max(map(len, rows)) * width - gap, len(rows) * height), "white")
     for i, row in enumerate(rows):
         for j, (label, image) in enumerate(row):
+            image = image if image.shape[:2] == first.shape[:2] else resize(image, first.shape)
             cell = Image.new("RGB", (width - gap, height), "white")
             ImageDraw.Draw(cell).text((2, caption // 2), label, "black", font, anchor="lm")
             mask = Image.fromarray(to_integers(image[..., -1])) if has_alpha(image) else None

@@ -40,7 +40,7 @@ def resolve(methods: Methods, cases: list[Case], faces: bool) -> dict[str, Scora
     """Label and check each method. Bicubic comes first, whether asked for or not."""
     if not isinstance(methods, Mapping):
         listed = [methods] if isinstance(methods, str | Path) or callable(methods) else list(methods)
-        methods = {_label(method): method for method in listed}
+        methods = {label_of(method): method for method in listed}
         if len(methods) < len(listed):
             raise ValueError("two methods have one name: pass a dictionary from label to method")
     if methods.get("bicubic", "bicubic") != "bicubic":
@@ -48,7 +48,8 @@ def resolve(methods: Methods, cases: list[Case], faces: bool) -> dict[str, Scora
     return {label: _resolve(method, cases, faces) for label, method in {"bicubic": "bicubic", **methods}.items()}
 
 
-def _label(method: Method) -> str:
+def label_of(method: Method) -> str:
+    """A method's name in tables."""
     if callable(method):
         return getattr(getattr(method, "func", method), "__name__", type(method).__name__)
     return Path(method).name.rpartition(":")[2] or str(method)

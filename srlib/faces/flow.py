@@ -47,7 +47,9 @@ def sift_flow(image: ArrayLike, other: ArrayLike) -> Flow:
 def check_flow_size(shape: tuple[int, ...]) -> None:
     """Refuse images whose descriptors and messages would fill the memory."""
     if np.prod(shape[:2]) > MAX_PIXELS:
-        raise ValueError(f"SIFT flow and faces are limited to 1024×1024 pixels, got {shape[1]}×{shape[0]}")
+        raise ValueError(
+            f"SIFT flow and faces are limited to 1024×1024 pixels, got {shape[1]}×{shape[0]}: crop to the face"
+        )
 
 
 def match(

@@ -12,7 +12,7 @@ from srlib.parallel import thread_map
 from srlib.resample import resize, scaled_shape
 from srlib.storage import PathLike
 
-SEARCH_SIDE = 480  # larger pictures are searched at this size
+SEARCH_SIDE = 720  # larger pictures are searched at this size
 USUAL_SHARE = 0.75  # of a face crop's shorter side that the detector's square takes
 
 

@@ -7,8 +7,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from srlib import datasets
-from srlib.hashing.lsh import Hashes, HashTables, Neighbours, Vectors, exact_search
+from srlib.hashing.lsh import Hashes
 from srlib.hashing.patches import Degradation, Patches, training_patches
+from srlib.hashing.search import HashTables, Neighbours, exact_search
+from srlib.hashing.vectors import Vectors
 from srlib.images import Array
 from srlib.storage import PathLike, cache_folder, load_archive, save_archive
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from srlib.hashing.lsh import Vectors
+from srlib.hashing.vectors import Vectors
 from srlib.images import Array
 from srlib.parallel import blocks, kernel, thread_map
 from srlib.simd import FLOATS, load, splat, store

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from srlib.files import read_image
-from srlib.hashing.lsh import Vectors
 from srlib.hashing.sampling import SIDE, sample_centres, sub_images
+from srlib.hashing.vectors import Vectors
 from srlib.images import Array, as_image, crop_to_multiple, luminance, opaque, quantise
 from srlib.parallel import thread_stream
 from srlib.resample import Separable, blurring, resize, resizing

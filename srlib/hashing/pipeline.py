@@ -7,8 +7,9 @@ import numpy as np
 from srlib.hashing.backprojection import back_project
 from srlib.hashing.index import Index
 from srlib.hashing.lle import combine, lle_weights
-from srlib.hashing.lsh import Neighbours, Vectors
 from srlib.hashing.patches import OVERLAP, cut_patches, feature_vectors, join_patches
+from srlib.hashing.search import Neighbours
+from srlib.hashing.vectors import Vectors
 from srlib.images import Array
 from srlib.resample import blur, enlarge
 

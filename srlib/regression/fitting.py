@@ -89,10 +89,15 @@ def _weight(residual: Array) -> float:
 
 
 def _learn_hash(
-    estimates: list[Array], residuals: list[Array], windows: Windows, design: Design, rng: np.random.Generator
+    estimates: list[Array],
+    residuals: list[Array],
+    windows: Windows,
+    middle: Windows,
+    design: Design,
+    rng: np.random.Generator,
 ) -> Hash:
     """Cluster windows drawn in proportion to the error at their middle, so that buckets go where they can help."""
-    middle, samples, odds = Windows(windows.scale, design.output_span, design.output_size, True), [], []
+    samples, odds = [], []
     for estimate, residual in zip(estimates[:200], residuals[:200], strict=True):
         samples.append(windows.analyse(estimate, middle.span))
         odds.append((middle.analyse(residual, middle.span) ** 2).sum(axis=1) * _weight(residual) + 1e-9)
@@ -109,12 +114,10 @@ def fit_stage(
     With the hash fixed this is linear least squares. Ridge regression in each bucket solves it for windows
     taken one by one, and preconditions conjugate gradients on the whole.
     """
-    inputs, outputs = (
-        Windows(scale, design.span, design.size),
-        Windows(scale, design.output_span, design.output_size, True),
-    )
+    inputs = Windows(scale, design.span, design.size)
+    outputs = Windows(scale, design.output_span, design.output_size, output=True)
     residuals = thread_map(lambda pair: pair[0] - pair[1], zip(targets, estimates, strict=True))
-    table = _learn_hash(estimates, residuals, inputs, design, rng)
+    table = _learn_hash(estimates, residuals, inputs, outputs, design, rng)
 
     def prepare(number: int) -> _Example:
         coefficients = inputs.analyse(estimates[number], outputs.span)
@@ -127,10 +130,8 @@ def fit_stage(
     ones = np.ones((table.buckets, inputs.size), np.float32)
 
     def predict(example: _Example) -> Array:
-        change, corrections = (
-            np.zeros_like(example.residual),
-            multiply(example.inputs, example.buckets, direction, ones),
-        )
+        change = np.zeros_like(example.residual)
+        corrections = multiply(example.inputs, example.buckets, direction, ones)
         outputs.turn(corrections, example.views, back=True)
         outputs.add(corrections, change)
         reconcile(change, np.zeros_like(change[::scale, ::scale]))
@@ -153,7 +154,7 @@ def fit_stage(
         maps = maps + length * direction
         for example, change in zip(examples, changes, strict=True):
             example.residual -= length * change
-    return Stage(table, outputs, *_to_bytes(maps, grams, counts, design.precision))
+    return Stage(table, outputs, *_to_bytes(maps, grams, design.precision))
 
 
 class _Ridge:
@@ -166,9 +167,8 @@ class _Ridge:
         self.family = (-1, design.branches, *grams.shape[1:2])
         grams = grams.reshape(*self.family, grams.shape[2])
         parents = grams.sum(axis=1, keepdims=True)
-        floor = (1e-6 * np.trace(parents, axis1=2, axis2=3)[..., None, None] / grams.shape[2] + 1e-9) * np.eye(
-            grams.shape[2]
-        )
+        mean_diagonal = np.trace(parents, axis1=2, axis2=3)[..., None, None] / grams.shape[2]
+        floor = (1e-6 * mean_diagonal + 1e-9) * np.eye(grams.shape[2])
         samples = counts.reshape(-1, design.branches).sum(axis=1)[:, None, None, None] + 1
         self.penalty = design.prior * (parents + 100 * floor) / samples
         self.inverses = np.linalg.inv(grams + self.penalty + floor)
@@ -189,10 +189,11 @@ class _Ridge:
         return (alone + self.inverses @ (self.penalty @ parent)).reshape(moments.shape)
 
 
-def _to_bytes(maps: Array, grams: Array, counts: Array, precision: float) -> tuple[Array, Array]:
+def _to_bytes(maps: Array, grams: Array, precision: float) -> tuple[Array, Array]:
     """Round each map to int8, so coarsely that rounding adds a share of about `precision` to its output's energy."""
     energy = np.einsum("bij,bij->b", maps, grams @ maps)[:, None] / maps[0].size
     steps = np.sqrt(12 * precision * energy / (np.diagonal(grams, axis1=1, axis2=2) + 1e-12))
+    # Few distinct steps, with short mantissas, compress well.
     steps = 2 ** (np.ceil(2 * np.log2(np.maximum(steps.clip(max=1e3), np.abs(maps).max(axis=2) / 127) + 1e-12)) / 2)
     steps = steps.astype(np.float16).astype(np.float32).clip(2**-20)
     return np.rint(maps / steps[..., None]).clip(-127, 127).astype(np.int8), steps
