@@ -62,11 +62,9 @@ def _weights(queries: Array, codes: Array, steps: Array, ids: Array, ratio: floa
             for j in range(first, count, 2 * FLOATS):
                 a = b = c = e = splat(0.0)
                 for k in range(0, row, 2):
-                    even, odd, at = (
-                        splat(column[np.uint64(k)]),
-                        splat(column[np.uint64(k + 1)]),
-                        k * width + j,
-                    )
+                    even = splat(column[np.uint64(k)])
+                    odd = splat(column[np.uint64(k + 1)])
+                    at = k * width + j
                     a, b = a + even * load(stack, at), b + even * load(stack, at + FLOATS)
                     c, e = c + odd * load(stack, at + width), e + odd * load(stack, at + width + FLOATS)
                 store(stack, row * width + j, a + c)

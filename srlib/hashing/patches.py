@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice, product
+from math import gcd
 from os import PathLike
 
 import numpy as np
@@ -87,10 +89,8 @@ def join_patches(patches: Array, shape: tuple[int, ...], overlap: int = OVERLAP,
         copies[covered] += 1
     mean, copies = (total / copies)[: shape[0], : shape[1]], copies[: shape[0], : shape[1]]
     y, x = np.ogrid[: shape[0], : shape[1]]
-    row, column = (
-        ((y - overlap // 2) // stride).clip(0, rows - 1),
-        ((x - overlap // 2) // stride).clip(0, columns - 1),
-    )
+    row = ((y - overlap // 2) // stride).clip(0, rows - 1)
+    column = ((x - overlap // 2) // stride).clip(0, columns - 1)
     nearest = patches[row, column, y - row * stride, x - column * stride]
     return mean + (nearest - mean) * (overlap_sigma**2 / (overlap_sigma**2 + copies))
 
@@ -112,12 +112,12 @@ class Patches:
         return len(self.details)
 
 
-def patch_pairs(sharp: Array, degradation: Degradation, overlap: int = TRAINING_OVERLAP) -> Patches:
-    """Every pair of one grey image."""
-    sharp = crop_to_multiple(sharp, degradation.scale)
+def patch_pairs(sharp: Array, degradation: Degradation, offset: tuple[int, ...] = (0, 0)) -> Patches:
+    """The pairs of one grey image, on a grid that starts at `offset`."""
+    sharp, part = crop_to_multiple(sharp, degradation.scale), np.s_[offset[0] :, offset[1] :]
     enlarged = resize(degradation(sharp), sharp.shape)
-    details = cut_patches(sharp - enlarged, overlap).reshape(-1, PATCH**2)
-    return Patches(feature_vectors(enlarged, overlap), details, degradation)
+    details = cut_patches((sharp - enlarged)[part], TRAINING_OVERLAP).reshape(-1, PATCH**2)
+    return Patches(feature_vectors(enlarged[part], TRAINING_OVERLAP), details, degradation)
 
 
 def training_patches(
@@ -144,11 +144,14 @@ def training_patches(
         if min(image.shape) < max(PATCH, degradation.scale):
             raise ValueError(f"{photo if named else 'a photograph'} is too small to train on: {image.shape}")
         rng, start, end = np.random.default_rng([seed, number]), ends[number], ends[number + 1]
+        # At ×3 the patches' stride is the input's, and one grid would see only one of the nine phases.
+        phases = gcd(PATCH - TRAINING_OVERLAP, degradation.scale)
+        offsets = islice(cycle(product(range(phases), repeat=2)), number % phases**2, None)
         while start < end:
             centres = sample_centres(image, 25, sampling=sampling, seed=rng)
             for part in sub_images(image, centres, side):
                 if start < end:
-                    pairs = patch_pairs(part, degradation)
+                    pairs = patch_pairs(part, degradation, next(offsets))
                     keep = np.sort(rng.permutation(len(pairs))[: end - start])
                     place, start = slice(start, start + len(keep)), start + len(keep)
                     codes[place], steps[place] = pairs.features.codes[keep], pairs.features.steps[keep]
