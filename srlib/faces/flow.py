@@ -99,10 +99,8 @@ def _sample(other: Array, flow: Array) -> Array:
     warped = np.empty((flow.shape[0], flow.shape[1], channels), np.float32)
     for y in range(flow.shape[0]):
         for x in range(flow.shape[1]):
-            row, column = (
-                min(max(y + flow[y, x, 0], 0), rows - 1),
-                min(max(x + flow[y, x, 1], 0), columns - 1),
-            )
+            row = min(max(y + flow[y, x, 0], 0), rows - 1)
+            column = min(max(x + flow[y, x, 1], 0), columns - 1)
             top, left = int(row), int(column)
             bottom, right = min(top + 1, rows - 1), min(left + 1, columns - 1)
             for c in range(channels):

@@ -79,14 +79,10 @@ def _match_coarse(coefficients: Array, indices: Array, anchors: Array) -> tuple[
         for n in range(first, min(first + len(scores), count)):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(0.0)
             for i in range(len(indices)):
-                z0, z1 = (
-                    spread(coefficients, n * size + indices[i, 0]),
-                    spread(coefficients, n * size + indices[i, 1]),
-                )
-                z2, z3 = (
-                    spread(coefficients, n * size + indices[i, 2]),
-                    spread(coefficients, n * size + indices[i, 3]),
-                )
+                z0 = spread(coefficients, n * size + indices[i, 0])
+                z1 = spread(coefficients, n * size + indices[i, 1])
+                z2 = spread(coefficients, n * size + indices[i, 2])
+                z3 = spread(coefficients, n * size + indices[i, 3])
                 at = i * 8 * SHAPES
                 a0, b0 = a0 + z0 * load(anchors, at), b0 + z0 * load(anchors, at + SHAPES)
                 a1, b1 = a1 + z1 * load(anchors, at + 2 * SHAPES), b1 + z1 * load(anchors, at + 3 * SHAPES)

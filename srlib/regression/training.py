@@ -50,15 +50,11 @@ def drawing(side: int, rng: np.random.Generator) -> Array:
     canvas = Image.new("L", (big, big), int(rng.integers(256)))
     pen = ImageDraw.Draw(canvas)
     for _ in range(rng.integers(6, 24)):
-        points, ink = (
-            (rng.uniform(-0.2, 1.2, (3, 2)) * big).astype(int),
-            int(np.clip(rng.integers(-60, 316), 0, 255)),
-        )
-        box, width, kind = (
-            np.sort(points[:2], axis=0).ravel().tolist(),
-            int(rng.uniform(0.008, 0.06) * big),
-            rng.integers(6),
-        )
+        points = (rng.uniform(-0.2, 1.2, (3, 2)) * big).astype(int)
+        ink = int(np.clip(rng.integers(-60, 316), 0, 255))
+        box = np.sort(points[:2], axis=0).ravel().tolist()
+        width = int(rng.uniform(0.008, 0.06) * big)
+        kind = rng.integers(6)
         if kind == 0:
             pen.polygon(points.ravel().tolist(), ink)
         elif kind == 1:

@@ -116,10 +116,8 @@ def _analyse(image: Array, basis: Array, cells: Array, size: int, stride: int, m
         for x in range(width):
             target[x] = source[x]
         for x in range(0 if zeros else margin):
-            padded[y, margin - 1 - x], target[width + x] = (
-                source[_mirror(x, width)],
-                source[_mirror(width + x, width)],
-            )
+            padded[y, margin - 1 - x] = source[_mirror(x, width)]
+            target[width + x] = source[_mirror(width + x, width)]
     rows, columns = (len(padded) - side) // stride + 1, (width + 2 * margin - side) // stride + 1
     result = np.zeros((rows * columns, size), np.float32)
     strip, grid = np.empty((FREQUENCIES, wide), np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)

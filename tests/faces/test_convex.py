@@ -1,0 +1,70 @@
+import cvxpy as cp
+import numpy as np
+import pytest
+from scipy import ndimage
+
+import srlib
+from srlib.banded import Sandwich, from_stack, to_stack
+from srlib.faces.convex import energy_terms, high_pass, solve
+from srlib.faces.tappen import solve_nonconvex
+from srlib.resample import observe
+
+
+def exact_minimum(f, candidates, weights, detail, coupled):
+    """Eq. 1 at scale 4, from dense matrices that share no code with srlib."""
+    rows, columns, channels = candidates[0].shape
+    b = np.kron(*(ndimage.gaussian_filter1d(np.eye(n), 15**0.5 / 4, axis=0, radius=3) for n in (rows, columns)))
+    d = np.kron(*(np.kron(np.eye(n // 4), np.full(4, 0.25)) for n in (rows, columns)))
+    down, right = (np.diff(np.eye(n), axis=0, append=np.eye(n)[-1:]) for n in (rows, columns))
+    u, h = cp.Variable((rows * columns, channels)), np.eye(rows * columns) - b
+    dy, dx, hu = np.kron(down, np.eye(columns)) @ u, np.kron(np.eye(rows), right) @ u, cp.Variable(u.shape)
+    groups = [slice(None)] if coupled else [slice(c, c + 1) for c in range(channels)]
+    energy = sum(cp.sum(cp.norm(cp.hstack([dy[:, c], dx[:, c]]), axis=1)) for c in groups)
+    energy += 5e4 * cp.sum_squares(d @ b @ u - f.reshape(-1, channels))
+    for g, w in zip(candidates, weights, strict=True):
+        energy += detail * cp.sum(w.ravel() @ cp.abs(hu - h @ g.reshape(-1, channels)))
+    return cp.Problem(cp.Minimize(energy), [hu == h @ u]).solve(cp.CLARABEL)
+
+
+@pytest.mark.parametrize(("detail", "coupled", "weighted"), [(20, False, False), (0, False, False), (1, True, True)])
+def test_the_solver_reaches_cvxpys_energy(photo, rng, detail, coupled, weighted):
+    f = observe(photo[52:68, 60:80], 4)
+    candidates = [photo[52 + i : 68 + i, 60 + j : 80 + j] for i, j in [(1, 0), (-1, 1), (0, -2)]]
+    weights = rng.random((3, 16, 20)) if weighted else np.ones((3, 16, 20))
+    options = {"detail": detail, "couple_channels": coupled, "weights": weights if weighted else None}
+    solution = solve(f, candidates, record_every=50, **options)
+    assert solution.energies[-1] == pytest.approx(exact_minimum(f, candidates, weights, detail, coupled), rel=1e-3)
+    assert solution.energies[-1] == pytest.approx(sum(energy_terms(solution.minimiser, f, candidates, **options)))
+
+
+def test_high_pass_is_its_own_adjoint(rng):
+    x, y = rng.standard_normal((2, 13, 22))
+    assert np.vdot(high_pass(x, 4), y) == pytest.approx(np.vdot(x, high_pass(y, 4)), rel=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (16, 32), (37, 21)])
+def test_banded_products_agree_with_numpy(rng, shape):
+    rows, columns = (np.triu(np.tril(rng.random((n + 3, n)), 2), -5) for n in shape)
+    image = rng.random(shape)
+    expected = rows @ image @ columns.T
+    np.testing.assert_allclose(
+        from_stack(Sandwich(rows, columns)(to_stack(image)), expected.shape), expected, rtol=1e-5
+    )
+
+
+def test_channels_are_solved_one_by_one(photo):
+    f, g = observe(photo[:40, :48], 4), photo[1:41, :48]
+    np.testing.assert_allclose(solve(f, [g]).image[..., 1], solve(f[..., 1], [g[..., 1]]).image, atol=1e-5)
+
+
+def test_the_nonconvex_term_follows_one_good_candidate(faces):
+    small = observe(faces[0], 4)
+    candidates = [faces[0], faces[1][::-1], faces[2][::-1]]
+    convex, nonconvex = solve(small, candidates).image, solve_nonconvex(small, candidates, temperature=0.01)
+    assert srlib.psnr(nonconvex, faces[0]) > srlib.psnr(convex, faces[0]) + 0.2
+
+
+def test_the_sample_gains_what_the_paper_promises():
+    results = srlib.evaluate("paper", "pubfig83-aligned", split="sample")
+    assert results.mean("bicubic") == pytest.approx(23.18, abs=0.01)
+    assert results.difference("paper").mean >= 0.8

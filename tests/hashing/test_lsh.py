@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.spatial.distance import cdist
+
+from srlib.hashing.lsh import Hashes, cauchy, collision_probability
+from srlib.hashing.search import HashTables, exact_search
+from srlib.hashing.vectors import Vectors
+
+
+@pytest.fixture
+def clustered(rng):
+    centres = rng.standard_normal((40, 20))
+    points = centres[rng.integers(40, size=3050)] + 0.15 * rng.standard_normal((3050, 20))
+    return Vectors.of(points[50:]), Vectors.of(points[:50])
+
+
+def test_projections_are_cauchy(rng):
+    assert stats.kstest(cauchy((20_000,), rng), "cauchy").statistic < 0.015
+
+
+@pytest.mark.parametrize("hashes", [1, 3])
+@pytest.mark.parametrize("width", [2, 8, 30])
+def test_collision_rates_match_theory(rng, width, hashes):
+    pair = Vectors.of(rng.random((2, 16)))
+    keys = np.concatenate(
+        [Hashes.draw(16, width, hashes=hashes, tables=250, epsilon=1e-9, seed=seed).keys(pair) for seed in range(20)]
+    )
+    expected = collision_probability(np.abs(np.subtract(*pair.values())).sum(), width) ** hashes
+    assert (keys[:, 0] == keys[:, 1]).mean() == pytest.approx(expected, abs=0.02)
+
+
+def test_buckets_are_those_of_equation_10(clustered):
+    vectors, hashes = clustered[0], Hashes.draw(20, 30.0, tables=2)
+    cells = np.floor((vectors.values().astype(float) @ hashes.alpha[1].T + hashes.beta[1]) / 30)
+    sizes = np.unique(cells, axis=0, return_counts=True)[1]
+    tables = HashTables(vectors, Hashes(hashes.alpha[1:], hashes.beta[1:], 30.0))
+    assert sorted(tables.bucket_sizes()) == sorted(sizes)
+    assert tables.entropy() == pytest.approx(stats.entropy(sizes, base=2))
+
+
+def test_exact_search_agrees_with_scipy(clustered):
+    vectors, queries = clustered
+    distances = cdist(queries.values(), vectors.values(), "sqeuclidean")
+    found = exact_search(vectors, queries, 10)
+    np.testing.assert_array_equal(found.ids, distances.argsort(axis=1)[:, :10])
+    np.testing.assert_allclose(found.squared_distances, np.sort(distances)[:, :10], rtol=1e-4)
+
+
+def test_recall_is_high_with_few_comparisons(clustered):
+    vectors, queries = clustered
+    found = HashTables(vectors, Hashes.draw(20, 20.0)).search(queries, 10, votes=2, max_matches=200)
+    assert found.recall(exact_search(vectors, queries, 10)) > 0.9
+    assert found.comparisons.max() <= 200 < found.entries.mean()
+
+
+@pytest.mark.parametrize("votes", [1, 3, 8])
+def test_the_printed_search_keeps_the_first_matches_with_enough_votes(clustered, votes):
+    vectors, queries = clustered
+    hashes = Hashes.draw(20, 20.0)
+    found = HashTables(vectors, hashes).search(queries, 30, votes=votes, max_matches=30)
+    keys = hashes.keys(vectors)
+    for ids, wanted in zip(found.ids, hashes.keys(queries).T, strict=True):
+        shared = keys == wanted[:, None]
+        in_order = np.nonzero(shared & (shared.cumsum(axis=0) == votes))[1]
+        assert set(ids[ids >= 0]) == set(in_order[:30])
+
+
+def test_huge_projections_stay_apart():
+    hashes = Hashes(np.full((1, 3, 16), 1e6, np.float32), np.zeros((1, 3), np.float32), 1e-6)
+    keys = hashes.keys(Vectors.of(np.outer([1, -1, 2, 1, 1e30], np.ones(16))))[0]
+    assert len(set(keys)) == 4 and keys[0] == keys[3]

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy.signal import convolve2d
+
+import srlib
+from srlib.metrics import face_score, zoom_score
+
+
+def test_psnr_of_bytes_does_not_overflow():
+    assert srlib.psnr(np.zeros((4, 4), np.uint8), np.full((4, 4), 16, np.uint8)) == pytest.approx(24.05, abs=0.005)
+
+
+def test_ssim_is_wangs(rng):
+    x = rng.integers(0, 200, (20, 24)).astype(float)
+    y = x + rng.integers(0, 50, x.shape)
+    taps = np.exp(-(np.arange(-5, 6) ** 2) / 4.5)
+
+    def mean(z):
+        return convolve2d(z, np.outer(taps, taps) / taps.sum() ** 2, "valid")
+
+    mx, my, c1, c2 = mean(x), mean(y), 2.55**2, 7.65**2
+    top = (2 * mx * my + c1) * (2 * (mean(x * y) - mx * my) + c2)
+    bottom = (mx**2 + my**2 + c1) * (mean(x * x) - mx**2 + mean(y * y) - my**2 + c2)
+    assert srlib.ssim(np.uint8(x), np.uint8(y)) == pytest.approx((top / bottom).mean())
+
+
+def test_saving_a_result_keeps_its_score(photo, tmp_path):
+    result = srlib.upscale(srlib.downscale(photo, 2), 2)
+    srlib.write_image(tmp_path / "a.png", result)
+    saved = srlib.read_image(tmp_path / "a.png")
+    assert zoom_score(saved, photo, 2) == zoom_score(result, photo, 2)
+    assert face_score(saved, photo) == face_score(result, photo)
+
+
+def test_different_shapes_are_refused(photo):
+    with pytest.raises(ValueError, match="like the original"):
+        srlib.psnr(photo[1:], photo)
+
+
+@pytest.mark.parametrize(("scale", "published"), [(2, 33.66), (3, 30.39), (4, 28.42)])
+def test_bicubic_on_set5_has_its_published_score(scale, published):
+    assert srlib.evaluate("bicubic", "set5", scale, jobs=1).mean("bicubic") == pytest.approx(published, abs=0.02)
