@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from srlib.faces.candidates import Candidate, Gallery, as_gallery, find_candidates
@@ -34,6 +35,8 @@ def hallucinate(
 
     def enlarge(small: Array) -> Array:
         check_request(small.shape, scale, method)
+        if small.ndim == 3 and (small == small[..., :1]).all():  # grey, though stored as RGB
+            return np.dstack([enlarge(np.ascontiguousarray(small[..., 0]))] * 3)
         if method == "best":
             return enlarge_face(small, gallery, scale, **options)
         if method == "bicubic":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import product
+from math import ceil
 
 import numpy as np
 from tqdm import tqdm
@@ -10,7 +11,7 @@ from srlib.images import Array
 from srlib.parallel import blocks, thread_stream
 from srlib.resample import Separable, resizing
 
-TILE = 320  # input pixels. Tiles and margins are multiples of 4, which keeps the paper's patch grid in place.
+TILE = 272  # input pixels. Tiles and margins are multiples of 4, which keeps the paper's patch grid in place.
 
 
 def in_tiles(
@@ -46,7 +47,8 @@ def in_tiles(
             top, left = rows.start - made[0].start, columns.start - made[1].start
             result[rows, columns] = enlarged[top : rows.stop - made[0].start, left : columns.stop - made[1].start]
 
-    tiles = list(product(blocks(image.shape[0], TILE), blocks(image.shape[1], TILE)))
+    side = TILE * ceil(margin / 32)  # wide margins pay only on large tiles
+    tiles = list(product(blocks(image.shape[0], side), blocks(image.shape[1], side)))
     for _ in tqdm(
         thread_stream(fill, tiles), total=len(tiles), unit="tile", delay=1, leave=False, disable=not progress
     ):

@@ -12,7 +12,7 @@ from srlib.parallel import thread_map
 from srlib.regression.damage import assess
 from srlib.regression.fusion import Evidence, gather_evidence, shipped_fusion
 from srlib.regression.model import Model, shipped
-from srlib.regression.photos import add_colour, clean
+from srlib.regression.photos import add_colour, calm_plateaus, clean
 from srlib.resample import resize
 
 SCALES = (2, 3, 4, 8)
@@ -62,5 +62,7 @@ def enlarge_face(small: Array, gallery: Gallery, scale: int) -> Array:
     sharp = model(grey)
     if gallery:
         sharp = shipped_fusion(model.scale)(sharp, weigh_references(small, sharp, gallery, model), grey)
+    if damage.kind == "none":
+        calm_plateaus(sharp, grey)
     result = add_colour(small, sharp, damage)
     return result if model.scale == scale else resize(result, (len(small) * scale, small.shape[1] * scale))

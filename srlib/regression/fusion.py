@@ -20,6 +20,7 @@ from srlib.resample import blur, blurring
 from srlib.simd import FLOATS, load, maximum, minimum, splat, store
 from srlib.storage import PathLike, load_archive, save_archive
 
+GRAIN = 2.0  # a reference with this much more detail than structure is noise, and is left out
 REACH = 2  # matches are sought this many steps around the flow
 MISMATCHES = (0.03, 0.05, 0.07, 0.1, 0.14, 0.2, 0.3, 0.45)  # past the last, the alignment has failed
 AGREEMENTS = (0.1, 0.2, 0.35, 0.6)
@@ -44,10 +45,13 @@ def gather_evidence(estimate: Array, aligned: Sequence[tuple[Array, Array]], sca
     own_energy, sums = window(own * own), np.zeros((3, 4, *own.shape[1:]), np.float32)
     for guess, sharp in aligned:
         bands = np.pad([guess - blur(guess, BAND * scale), sharp - guess], [(0, 0), *[(REACH * step,) * 2] * 2], "edge")
+        if np.sum(bands[1] ** 2) > GRAIN * np.sum(bands[0] ** 2):
+            continue
         for y, x in np.ndindex(2 * REACH + 1, 2 * REACH + 1):
             moved = pad(bands[:, y * step : y * step + shape[0], x * step : x * step + shape[1]])
             _vote(own, own_energy, moved, window(np.concatenate([own * moved[0], moved[:1] ** 2])), sums)
     totals = from_stack(sums.reshape(-1, *own.shape[1:]), (*shape, 3, 4)).transpose(2, 3, 0, 1)
+    totals[:, 0] += 1e-12
     means = totals[:, 1:] / totals[:, :1]
     proposals = means[:, :2].reshape(-1, *shape)
     mismatch = blur(totals[2, 0] ** (-1 / 8), scale / 2) * 0.1

@@ -7,12 +7,14 @@ import numpy as np
 
 from srlib.datasets import EMBEDDED
 from srlib.images import Array
-from srlib.parallel import kernel
+from srlib.parallel import blocks, kernel
 from srlib.regression.consistency import consistent_enlargement, reconcile
 from srlib.regression.hashing import Hash
 from srlib.regression.windows import Windows
 from srlib.simd import FLOATS, load, load_floats, splat, spread, store
 from srlib.storage import PathLike, load_archive, save_archive
+
+STRIP = 10_000  # windows at a time, so that their coefficients stay in the cache
 
 
 @kernel
@@ -46,11 +48,13 @@ class Stage:
 
     def improve(self, estimate: Array, small: Array) -> None:
         """Add this stage's corrections to a grey image, then back-project it, in place."""
-        inputs = self.hash.windows.analyse(estimate, self.outputs.span)
-        buckets, views = self.hash(inputs)
-        corrections = multiply(inputs, buckets, self.maps, self.steps)
-        self.outputs.turn(corrections, views, back=True)
-        self.outputs.add(corrections, estimate)
+        before, (rows, columns) = estimate.copy(), self.outputs.grid(estimate, self.outputs.span)
+        for strip in blocks(rows, STRIP // columns + 1):
+            inputs = self.hash.windows.analyse(before, self.outputs.span, strip)
+            buckets, views = self.hash(inputs)
+            corrections = multiply(inputs, buckets, self.maps, self.steps)
+            self.outputs.turn(corrections, views, back=True)
+            self.outputs.add(corrections, estimate, strip.start)
         reconcile(estimate, small)
 
 

@@ -85,14 +85,19 @@ class Windows:
             self.basis, ((0, 0), (0, -side % FLOATS))
         )
 
-    def analyse(self, image: Array, cover: int) -> Array:
-        """The coefficients of every window whose central `cover` small pixels touch the image. Borders mirror."""
-        margin = ((self.span + cover) // 2 - 1) * self.scale
-        return _analyse(image, self._bases[0], self._cells, self.size, self.scale, margin, self.output)
+    def grid(self, image: Array, cover: int) -> tuple[int, int]:
+        """The rows and columns of windows whose central `cover` small pixels touch the image."""
+        return image.shape[0] // self.scale + cover - 1, image.shape[1] // self.scale + cover - 1
 
-    def add(self, coefficients: Array, image: Array) -> None:
-        """Add output windows to an image, in place: the adjoint of `analyse`."""
-        _add(coefficients, self._bases[1], self._cells, self.scale, self.span, image)
+    def analyse(self, image: Array, cover: int, rows: slice = slice(None)) -> Array:
+        """The coefficients of these `rows` of the `grid`. Past the borders, inputs mirror and outputs see 0."""
+        margin = ((self.span + cover) // 2 - 1) * self.scale
+        first, last, _ = rows.indices(self.grid(image, cover)[0])
+        return _analyse(image, self._bases[0], self._cells, self.size, self.scale, margin, self.output, first, last)
+
+    def add(self, coefficients: Array, image: Array, first_row: int = 0) -> None:
+        """Add rows of output windows to an image, in place: the adjoint of `analyse`."""
+        _add(coefficients, self._bases[1], self._cells, self.scale, self.span, image, first_row)
 
     def turn(self, coefficients: Array, views: Array, *, back: bool = False) -> None:
         """Put each window into its view, or take it back out, in place."""
@@ -106,19 +111,23 @@ def _mirror(index: int, size: int) -> int:
 
 
 @kernel
-def _analyse(image: Array, basis: Array, cells: Array, size: int, stride: int, margin: int, zeros: bool) -> Array:
+def _analyse(
+    image: Array, basis: Array, cells: Array, size: int, stride: int, margin: int, zeros: bool, first: int, last: int
+) -> Array:
     """Transform a strip's columns once, for all the windows in it; then each window's rows."""
     height, width = image.shape
     side, wide = len(basis), -(-(width + 2 * margin) // FLOATS) * FLOATS
-    padded = np.zeros((height + 2 * margin, wide), np.float32)
-    for y in range(margin * zeros, len(padded) - margin * zeros):
-        source, target = image[_mirror(y - margin, height)], padded[y, margin:]
+    rows, columns, top = last - first, (width + 2 * margin - side) // stride + 1, first * stride - margin
+    padded = np.zeros(((rows - 1) * stride + side, wide), np.float32)
+    for y in range(len(padded)):
+        if zeros and not 0 <= top + y < height:
+            continue
+        source, target = image[_mirror(top + y, height)], padded[y, margin:]
         for x in range(width):
             target[x] = source[x]
         for x in range(0 if zeros else margin):
             padded[y, margin - 1 - x] = source[_mirror(x, width)]
             target[width + x] = source[_mirror(width + x, width)]
-    rows, columns = (len(padded) - side) // stride + 1, (width + 2 * margin - side) // stride + 1
     result = np.zeros((rows * columns, size), np.float32)
     strip, grid = np.empty((FREQUENCIES, wide), np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)
     for row in range(rows):
@@ -132,18 +141,18 @@ def _analyse(image: Array, basis: Array, cells: Array, size: int, stride: int, m
 
 
 @kernel
-def _add(coefficients: Array, basis: Array, cells: Array, stride: int, span: int, image: Array) -> None:
+def _add(coefficients: Array, basis: Array, cells: Array, stride: int, span: int, image: Array, first: int) -> None:
     height, width = image.shape
     margin, columns = (span - 1) * stride, width // stride + span - 1
     top = cells.max() // FLOATS + 1
     wide = -(-(columns * stride + basis.shape[1] + FLOATS) // FLOATS) * FLOATS
     strip, line = np.empty((FREQUENCIES, wide), np.float32), np.empty(wide, np.float32)
     grid, part = np.zeros(FREQUENCIES * FLOATS, np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)
-    for row in range(height // stride + span - 1):
+    for row in range(first, first + len(coefficients) // columns):
         strip[:] = 0
         for column in range(columns):
             for i in range(len(cells)):
-                grid[cells[i]] = coefficients[np.uint64(row * columns + column), i]
+                grid[cells[i]] = coefficients[np.uint64((row - first) * columns + column), i]
             for x in range(0, basis.shape[1], FLOATS):
                 eight_sums(grid, 0, 1, FLOATS, basis, x, basis.shape[1], top, part, 0, FLOATS)
                 for f in range(top):

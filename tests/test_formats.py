@@ -1,0 +1,21 @@
+"""Files as format version 1 saved them. Never regenerate these: every release must go on reading them."""
+
+from pathlib import Path
+
+import pytest
+
+import srlib
+from srlib.evaluation import Results
+
+SAVED = Path(__file__).parent / "formats"
+
+
+@pytest.mark.parametrize(("kind", "method"), [("index", "paper"), ("model", "best")])
+def test_an_old_file_gives_its_old_result(kind, method):
+    result = srlib.zoom(srlib.read_image(SAVED / "input.png"), 2, method=method, model=SAVED / f"{kind}-v1.npz")
+    assert srlib.psnr(result, srlib.read_image(SAVED / f"{kind}-v1.png")) > 55
+
+
+def test_old_results_open():
+    results = Results.load(SAVED / "results-v1.csv")
+    assert results.methods == ["bicubic", "backprojection"] and results.difference("backprojection").low > 0
