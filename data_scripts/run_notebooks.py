@@ -1,0 +1,60 @@
+"""Run notebooks with papermill, into build/notebooks. One whose data set is missing is skipped by name."""
+
+import argparse
+import time
+from pathlib import Path
+
+import nbformat
+import papermill
+
+from srlib import datasets
+
+ROOT = Path(__file__).resolve().parent.parent
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+
+
+def missing_data(path):
+    """Why a notebook can't run here, or None. Its metadata lists what it needs, under "srlib"."""
+    for name in nbformat.read(path, 4).metadata.get("srlib", {}).get("test_people", []):
+        try:
+            for person in datasets.people(name, "test"):
+                datasets.files(name, person)
+        except datasets.MissingData:
+            return f"{path.name} needs {name}: run `python data_scripts/fetch.py {name} --test-people`"
+    return None
+
+
+def tidy(notebook):
+    """Drop what changes from run to run, and widget state, which only a live kernel can use."""
+    notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "srlib") if key in notebook.metadata}
+    notebook.metadata.language_info = {"name": "python"}
+    for cell in notebook.cells:
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        if "widget" in cell.metadata.get("tags", []):
+            text = "Run this notebook in JupyterLab to use the widget."
+            cell.outputs = [nbformat.v4.new_output("display_data", {"text/plain": text})]
+    return notebook
+
+
+def run(path, target, **parameters):
+    """Execute one notebook, and write it to `target` only if every cell succeeds."""
+    done = papermill.execute_notebook(
+        path, None, parameters, cwd=ROOT / "notebooks", progress_bar=False, execution_timeout=600
+    )
+    target.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(tidy(done), target)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("notebooks", nargs="*", type=Path, default=NOTEBOOKS, help="default: all")
+    parser.add_argument("--in-place", action="store_true", help="replace the committed outputs")
+    arguments = parser.parse_args()
+    for path in arguments.notebooks:
+        if reason := missing_data(path):
+            print(f"skipped: {reason}")
+            continue
+        start = time.perf_counter()
+        target = path if arguments.in_place else ROOT / "build" / "notebooks" / path.name
+        run(path, target)
+        print(f"{target} ({time.perf_counter() - start:.0f} s)", flush=True)

@@ -1,0 +1,109 @@
+"""Recompute some rows of results/, so that they can't go stale, and hold them to their targets."""
+
+import csv
+from functools import partial
+
+import face_results
+import pytest
+import zoom_results
+from common import RESULTS
+
+import srlib
+from srlib import datasets
+from srlib.degradations import DEGRADATIONS
+from srlib.evaluation import Results
+from srlib.hashing.index import Index
+
+DATA, SETS, SCALES = face_results.DATA, zoom_results.SETS, zoom_results.SCALES
+A_PLUS = {"set5": (36.54, 32.59, 30.28), "set14": (32.28, 29.13, 27.32), "b100": (31.21, 28.29, 26.82)}
+# No figure is published for FSRCNN on B100 at ×3: SRCNN's plus FSRCNN's widest lead there, 0.17, stands in.
+FSRCNN = {"set5": (37.00, 33.16, 30.70), "set14": (32.63, 29.43, 27.59), "b100": (31.53, 28.58, 26.96)}
+
+
+def committed(name, run=None):
+    results = Results.load(RESULTS / f"{name}.csv")
+    return results.part(run) if run else results
+
+
+def assert_fresh(old, new):
+    scores = {(row.group, row.method): (row.count, row.psnr) for row in old.rows}
+    assert new.rows
+    for row in new.by_group().rows:
+        assert (row.count, row.psnr) == pytest.approx(scores[row.group, row.method], abs=0.02)
+
+
+@pytest.fixture
+def one_person(monkeypatch):
+    """`evaluate` on the test person who has the fewest photographs."""
+    person = min(datasets.people(DATA, "test"), key=lambda name: len(datasets.manifest()[DATA][name]["files"].split()))
+    monkeypatch.setattr(datasets, "people", lambda *_: [person])
+    return partial(srlib.evaluate, data=DATA)
+
+
+@pytest.mark.parametrize(
+    ("name", "run", "methods", "options"),
+    [
+        ("table1", None, face_results.TABLE1, {}),
+        ("face_settings", None, face_results.VARIANTS, {"every": 5}),
+        ("face_shortlist", None, {"full ranking": face_results.ranked_in_full}, {"every": 20}),
+        (
+            "paper_references",
+            "no near-duplicates",
+            {"paper": face_results.variant},
+            {"every": 5, "keep_references": face_results.without_twins},
+        ),
+        ("best_faces", None, "best", {}),
+        ("best_references", "none", "best", {"every": 20, "references": "none"}),
+        ("best_scales", f"{DATA} x8 same", "best", {"split": "sample", "scale": 8}),
+        ("damaged_faces", "jpeg 75", "best", {"split": "sample", "degrade": DEGRADATIONS["jpeg 75"]}),
+    ],
+)
+def test_face_results_are_fresh(one_person, name, run, methods, options):
+    assert_fresh(committed(name, run), one_person(methods, **options))
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_zoom_results_are_fresh(scale):
+    assert_fresh(committed("our_sets", f"set5 x{scale}"), srlib.evaluate(["fast", "best"], "set5", scale))
+    assert_fresh(committed("paper_sets", f"b100 x{scale}"), srlib.evaluate(zoom_results.PAPER, "b100", scale, every=50))
+
+
+@pytest.mark.parametrize("damage", ["jpeg 75", "noise 5"])
+def test_damaged_results_are_fresh(damage):
+    assert_fresh(
+        committed("damaged_photos", f"{damage} x2"),
+        srlib.evaluate("best", "set14", every=4, degrade=DEGRADATIONS[damage]),
+    )
+
+
+def test_the_hashing_tables_are_fresh():
+    figure3, sizes = (
+        list(csv.DictReader((RESULTS / f"{name}.csv").read_text().splitlines()))
+        for name in ("figure3", "training_size")
+    )
+    row = zoom_results.figure3_row(*next(zoom_results.figure3_images()), Index(zoom_results.million_patches()))
+    assert row["mse"] == pytest.approx(float(next(old for old in figure3 if old["search"] == "lsh")["mse"]), rel=0.005)
+    assert zoom_results.training_size_row(10_000)["psnr"] == pytest.approx(float(sizes[0]["psnr"]), abs=0.02)
+
+
+@pytest.mark.parametrize("data", SETS)
+def test_photographs_meet_their_targets(data):
+    for scale, a_plus, fsrcnn in zip(SCALES, A_PLUS[data], FSRCNN[data], strict=True):
+        results = committed("our_sets", f"{data} x{scale}")
+        assert results.mean("fast") >= a_plus and results.mean("best") > fsrcnn
+
+
+def test_faces_meet_their_targets():
+    assert (
+        committed("best_faces").difference("best").mean >= 2.5 and committed("best_faces").mean("best", "ssim") >= 0.81
+    )
+    assert committed("face_shortlist").difference("full ranking", "paper").mean <= 0.03
+
+
+@pytest.mark.parametrize("damage", DEGRADATIONS)
+def test_damaged_inputs_meet_their_targets(damage):
+    for results in (
+        committed("damaged_faces", damage),
+        *(committed("damaged_photos", f"{damage} x{scale}") for scale in (2, 4)),
+    ):
+        assert results.difference("best").mean >= (0.5 if damage == "jpeg 75" else 0)
