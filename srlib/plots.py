@@ -111,10 +111,12 @@ def curves(x: Any, xlabel: str, panels: Mapping[str, Any], *, log: str = "", log
     plt.show()
 
 
-def gains(differences: Mapping[str, Difference], xlabel: str = "gain over bicubic (dB), with its 95% interval") -> None:
-    """One bar for each paired difference."""
+def gains(
+    differences: Mapping[str, Difference | float], xlabel: str = "gain over bicubic (dB), with its 95% interval"
+) -> None:
+    """One bar for each number, or paired difference."""
     ax = _axes(1, 1, 7.5, 0.8 + 0.27 * len(differences))[0, 0]
-    mean, low, high = np.array(list(differences.values())).T
+    mean, low, high = np.array([np.broadcast_to(each, 3) for each in differences.values()]).T
     bars = ax.barh([_literal(label) for label in differences], mean, xerr=[mean - low, high - mean], color="#7fa8d1")
     ax.bar_label(bars, fmt="%+.2f", padding=3, size=8)
     ax.axvline(0, color="black", linewidth=0.8)

@@ -68,6 +68,8 @@ def jpeg_step(image: Array) -> float:
     found = excess[:, top, left]
     if found.mean() < 0.07 + 0.25 / np.sqrt(len(found)) or zeros[:, top, left].mean() < 0.25:
         return 0.0
+    if (_spectra(blocks[:, top, left]) < 2e-3).mean() > 0.8 * zeros[:, top, left].mean():
+        return 0.0  # a drawing's zeros are exact, where a JPEG's carry the rounding of its pixels
     spectra = _spectra(_squares(image[top:, left:], 8, 8, 512))
     spectra = spectra[(spectra < 0.75).mean(axis=1) >= 0.9 * np.median(zeros[:, top, left]), 1:]  # not clipped blocks
     steps = (spectra * 11.5 / _TYPICAL_STEP[1:])[spectra > 1.6]

@@ -1,0 +1,39 @@
+# Each target makes .venv first. In an environment of your own, such as conda's, add VENV= to use that one.
+PYTHON ?= python3
+VENV ?= .venv
+READY := $(if $(VENV),$(VENV)/ready)
+BIN := $(if $(VENV),$(VENV)/bin/)
+export PATH := $(if $(VENV),$(abspath $(VENV))/bin:)$(PATH)
+
+.PHONY: notebooks lab test lint book refresh clean
+
+notebooks: $(READY)  ## run every notebook into build/notebooks
+	$(BIN)python data_scripts/run_notebooks.py
+
+lab: $(READY)
+	$(BIN)jupyter lab notebooks
+
+test: lint  ## the tests, papermill on every notebook, then strict nbval on the committed ones
+	$(BIN)python -m pytest
+	$(BIN)python -m pytest --nbval --nbval-current-env --nbval-sanitize-with notebooks/sanitize.cfg notebooks
+
+lint: $(READY)
+	$(BIN)ruff check .
+	$(BIN)ruff format --check .
+	$(BIN)mypy
+
+book: $(READY)  ## a static site in build/book
+	$(BIN)python data_scripts/build_book.py
+
+refresh: $(READY)  ## replace the committed outputs, and record the versions they came from
+	$(BIN)python data_scripts/run_notebooks.py --in-place
+	$(BIN)python data_scripts/record_versions.py
+
+clean:
+	rm -rf build dist
+	find srlib -name __pycache__ -prune -exec rm -r {} +
+
+$(VENV)/ready: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --editable ".[test]"
+	touch $@

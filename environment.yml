@@ -1,0 +1,24 @@
+# conda env create -f environment.yml && conda activate srlib && make test VENV=
+name: srlib
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - imagecodecs>=2024.9.22
+  - joblib>=1.4
+  - matplotlib-base>=3.8
+  - numba>=0.61
+  - numpy>=2.0
+  - pillow>=11.0
+  - pooch>=1.8
+  - scikit-image>=0.25
+  - scipy>=1.13
+  - tifffile>=2024.8.10
+  - tqdm>=4.66
+  - ipykernel>=6.29,<7
+  - ipywidgets>=8.1
+  - jupyterlab>=4.2
+  - make
+  - pip
+  - pip:
+      - --editable .[test]
