@@ -39,7 +39,7 @@ def tidy(notebook):
 def run(path, target, **parameters):
     """Execute one notebook, and write it to `target` only if every cell succeeds."""
     done = papermill.execute_notebook(
-        path, None, parameters, cwd=ROOT / "notebooks", progress_bar=False, execution_timeout=600
+        path, None, parameters, cwd=ROOT / "notebooks", progress_bar=False, execution_timeout=300
     )
     target.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(tidy(done), target)

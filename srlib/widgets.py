@@ -45,7 +45,7 @@ class Playground(widgets.VBox):
         self.across, self.down = (
             widgets.IntSlider(n, description=text, **slider) for n, text in [(42, "across (%)"), (15, "down (%)")]
         )
-        self.side = widgets.IntSlider(96, min=16, max=128, step=8, description="crop (pixels)", **slider)
+        self.side = widgets.IntSlider(96, min=16, max=128, step=8, description="crop size", **slider)
         self.scale = widgets.IntSlider(4, min=2, max=4, description="scale", **slider)
         self.before, self.after = (
             widgets.Dropdown(options=self.METHODS, value=method, description=text)

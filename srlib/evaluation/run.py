@@ -1,6 +1,7 @@
 """`evaluate`: score every case with every method, through joblib."""
 
 import uuid
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -76,6 +77,9 @@ def evaluate(
             tasks.append(joblib.delayed(_score)(case, left, scale, degrade, keep_references, run))
 
     with ExitStack() as stack:
+        # joblib takes a large gallery for a leak and restarts that worker, which loses nothing.
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         if cluster:
             stack.enter_context(_client(cluster))
             stack.enter_context(joblib.parallel_config(backend="dask"))
