@@ -11,7 +11,7 @@ import numpy as np
 
 from srlib.images import Array
 from srlib.parallel import kernel
-from srlib.simd import FLOATS, eight_sums, load, splat, spread, store, swap_pairs
+from srlib.simd import FLOATS, eight_sums, load, store, swap_pairs
 
 VIEWS = 8
 FREQUENCIES = 8  # along each axis, at most
@@ -74,16 +74,17 @@ class Windows:
         return own, partner
 
     @cached_property
-    def _cells(self) -> Array:
-        return (self.frequencies[:, 0] * FLOATS + self.frequencies[:, 1]).astype(np.uint8)
+    def _pair(self) -> tuple[Array, Array]:
+        """The kernels take two neighbouring windows at once, which fills a vector.
 
-    @cached_property
-    def _bases(self) -> tuple[Array, Array]:
-        """The basis by pixel and by frequency, padded to whole vectors."""
-        side = self.basis.shape[1]
-        return np.pad(self.basis.T, ((0, 0), (0, FLOATS - FREQUENCIES))).copy(), np.pad(
-            self.basis, ((0, 0), (0, -side % FLOATS))
-        )
+        Returns their joint basis, shaped (frequency, pixel), and where each window's coefficients lie in a
+        grid of vertical by joint frequencies.
+        """
+        top, side = self.frequencies.max() + 1, self.basis.shape[1]
+        joint = np.zeros((FLOATS, side + self.scale), np.float32)
+        joint[:top, :side] = joint[top : 2 * top, self.scale :] = self.basis[:top]
+        cells = self.frequencies @ [FLOATS, 1]
+        return joint, np.array([cells, cells + top], np.uint8)
 
     def grid(self, image: Array, cover: int) -> tuple[int, int]:
         """The rows and columns of windows whose central `cover` small pixels touch the image."""
@@ -93,11 +94,14 @@ class Windows:
         """The coefficients of these `rows` of the `grid`. Past the borders, inputs mirror and outputs see 0."""
         margin = ((self.span + cover) // 2 - 1) * self.scale
         first, last, _ = rows.indices(self.grid(image, cover)[0])
-        return _analyse(image, self._bases[0], self._cells, self.size, self.scale, margin, self.output, first, last)
+        joint, cells = self._pair
+        return _analyse(image, joint.T.copy(), cells, self.size, self.scale, margin, self.output, first, last)
 
     def add(self, coefficients: Array, image: Array, first_row: int = 0) -> None:
         """Add rows of output windows to an image, in place: the adjoint of `analyse`."""
-        _add(coefficients, self._bases[1], self._cells, self.scale, self.span, image, first_row)
+        joint, cells = self._pair
+        padded = np.pad(joint, ((0, 0), (0, -joint.shape[1] % FLOATS)))
+        _add(coefficients, padded, cells, self.scale, self.span, image, first_row)
 
     def turn(self, coefficients: Array, views: Array, *, back: bool = False) -> None:
         """Put each window into its view, or take it back out, in place."""
@@ -112,11 +116,11 @@ def _mirror(index: int, size: int) -> int:
 
 @kernel
 def _analyse(
-    image: Array, basis: Array, cells: Array, size: int, stride: int, margin: int, zeros: bool, first: int, last: int
+    image: Array, joint: Array, cells: Array, size: int, stride: int, margin: int, zeros: bool, first: int, last: int
 ) -> Array:
     """Transform a strip's columns once, for all the windows in it; then each window's rows."""
     height, width = image.shape
-    side, wide = len(basis), -(-(width + 2 * margin) // FLOATS) * FLOATS
+    side, wide = len(joint) - stride, -(-(width + 2 * margin + stride) // FLOATS) * FLOATS
     rows, columns, top = last - first, (width + 2 * margin - side) // stride + 1, first * stride - margin
     padded = np.zeros(((rows - 1) * stride + side, wide), np.float32)
     for y in range(len(padded)):
@@ -132,39 +136,41 @@ def _analyse(
     strip, grid = np.empty((FREQUENCIES, wide), np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)
     for row in range(rows):
         for x in range(0, wide, FLOATS):
-            eight_sums(basis, 0, FLOATS, 1, padded, row * stride * wide + x, wide, side, strip, x, wide)
-        for column in range(columns):
-            eight_sums(strip, column * stride, 1, wide, basis, 0, FLOATS, side, grid, 0, FLOATS)
-            for i in range(len(cells)):
-                result[np.uint64(row * columns + column), i] = grid[cells[i]]
+            eight_sums(joint, 0, FLOATS, 1, padded, row * stride * wide + x, wide, side, strip, x, wide)
+        for column in range(0, columns, 2):
+            eight_sums(strip, column * stride, 1, wide, joint, 0, FLOATS, len(joint), grid, 0, FLOATS)
+            for k in range(min(2, columns - column)):
+                for i in range(cells.shape[1]):
+                    result[np.uint64(row * columns + column + k), i] = grid[cells[k, i]]
     return result
 
 
 @kernel
-def _add(coefficients: Array, basis: Array, cells: Array, stride: int, span: int, image: Array, first: int) -> None:
+def _add(coefficients: Array, joint: Array, cells: Array, stride: int, span: int, image: Array, first: int) -> None:
+    """The reverse: sum a strip's windows along their rows, then transform its columns once."""
     height, width = image.shape
-    margin, columns = (span - 1) * stride, width // stride + span - 1
-    top = cells.max() // FLOATS + 1
-    wide = -(-(columns * stride + basis.shape[1] + FLOATS) // FLOATS) * FLOATS
-    strip, line = np.empty((FREQUENCIES, wide), np.float32), np.empty(wide, np.float32)
+    margin, columns, top = (span - 1) * stride, width // stride + span - 1, cells[1, 0] - cells[0, 0]
+    pitch = joint.shape[1]
+    wide = -(-(columns * stride + pitch + FLOATS) // FLOATS) * FLOATS
+    strip, lines = np.empty((FREQUENCIES, wide), np.float32), np.empty((pitch, wide), np.float32)
     grid, part = np.zeros(FREQUENCIES * FLOATS, np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)
     for row in range(first, first + len(coefficients) // columns):
         strip[:] = 0
-        for column in range(columns):
-            for i in range(len(cells)):
-                grid[cells[i]] = coefficients[np.uint64((row - first) * columns + column), i]
-            for x in range(0, basis.shape[1], FLOATS):
-                eight_sums(grid, 0, 1, FLOATS, basis, x, basis.shape[1], top, part, 0, FLOATS)
+        for column in range(0, columns, 2):
+            n, paired = np.uint64((row - first) * columns + column), min(2, columns - column)
+            for k in range(paired):
+                for i in range(cells.shape[1]):
+                    grid[cells[k, i]] = coefficients[n + np.uint64(k), i]
+            for x in range(0, pitch, FLOATS):
+                eight_sums(grid, 0, 1, FLOATS, joint, x, pitch, paired * top, part, 0, FLOATS)
                 for f in range(top):
                     at = f * wide + column * stride + x
                     store(strip, at, load(strip, at) + load(part, f * FLOATS))
-        for t in range(max(margin - row * stride, 0), min(span * stride, height + margin - row * stride)):
+        for t in range(0, span * stride, 8):
             for x in range(0, width, FLOATS):
-                value = splat(0.0)
-                for f in range(top):
-                    value += spread(basis, f * basis.shape[1] + t) * load(strip, f * wide + margin + x)
-                store(line, x, value)
-            target = image[row * stride + t - margin]
+                eight_sums(joint, t, pitch, 1, strip, margin + x, wide, top, lines, t * wide + x, wide)
+        for t in range(max(margin - row * stride, 0), min(span * stride, height + margin - row * stride)):
+            target, line = image[row * stride + t - margin], lines[t]
             for x in range(width):
                 target[x] += line[x]
 
