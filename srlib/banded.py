@@ -41,6 +41,10 @@ class Sandwich:
     def __call__(self, stack: Array) -> Array:
         return _sandwich(stack, *self._parts)
 
+    def add(self, plane: Array, target: Array) -> None:
+        """Add the map of an unpadded plane to `target`. On large planes, this spares the padded copies."""
+        _add_sandwich(plane, target, *self._parts)
+
 
 @kernel
 def _sandwich(stack: Array, left: Array, left_bands: Array, right: Array, right_bands: Array) -> Array:
@@ -50,6 +54,24 @@ def _sandwich(stack: Array, left: Array, left_bands: Array, right: Array, right_
         _multiply(left, stack[channel], half, left_bands, True)
         _multiply(half, right, result[channel], right_bands, False)
     return result
+
+
+@kernel
+def _add_sandwich(
+    plane: Array, target: Array, left: Array, left_bands: Array, right: Array, right_bands: Array
+) -> None:
+    half = np.empty((left.shape[1], right.shape[1]), np.float32)
+    source, lines = np.zeros((8, len(right)), np.float32), np.empty((8, right.shape[1]), np.float32)
+    for top in range(0, len(plane), 8):
+        for i in range(min(8, len(plane) - top)):
+            for x in range(plane.shape[1]):
+                source[i, x] = plane[top + i, x]
+        _multiply(source, right, half[top : top + 8], right_bands, False)
+    for top in range(0, len(target), 8):
+        _multiply(left[top : top + 8], half, lines, left_bands[top // 8 :], True)
+        for i in range(min(8, len(target) - top)):
+            for x in range(target.shape[1]):
+                target[top + i, x] += lines[i, x]
 
 
 @kernel

@@ -5,14 +5,14 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse
 
-from srlib.banded import Sandwich, from_stack, to_stack
+from srlib.banded import Sandwich
 from srlib.images import Array
 from srlib.resample import resizing
 
 
 @lru_cache(32)
 def _operators(shape: tuple[int, ...], scale: int) -> tuple[Sandwich, Sandwich]:
-    """Bicubic reduction D, and U(DU)⁻¹ for bicubic enlargement U. DU is near I, so a short series inverts it."""
+    """−D for bicubic reduction D, and U(DU)⁻¹ for bicubic enlargement U. DU is near I, so a short series inverts it."""
     large = shape[0] * scale, shape[1] * scale
     down, up = resizing(large, shape), resizing(shape, large)
     lifts = []
@@ -22,19 +22,22 @@ def _operators(shape: tuple[int, ...], scale: int) -> tuple[Sandwich, Sandwich]:
         lift = (u @ (identity + loss @ (identity + loss @ (identity + 2 * loss)))).toarray()
         lift[np.abs(lift) < 5e-4] = 0
         lifts.append(lift / lift.sum(axis=1, keepdims=True))
-    return Sandwich(down.rows.toarray(), down.columns.toarray()), Sandwich(*lifts)
+    return Sandwich(-down.rows.toarray(), down.columns.toarray()), Sandwich(*lifts)
 
 
 def consistent_enlargement(small: Array, scale: int) -> Array:
-    """The smoothest start: back-projected bicubic. At scale 1, a copy."""
+    """The smoothest start for a grey image: back-projected bicubic. At scale 1, a copy."""
     if scale == 1:
         return small.copy()
-    shape = (small.shape[0] * scale, small.shape[1] * scale, *small.shape[2:])
-    return from_stack(_operators(small.shape[:2], scale)[1](to_stack(small)), shape)
+    estimate = np.zeros((small.shape[0] * scale, small.shape[1] * scale), np.float32)
+    _operators(small.shape, scale)[1].add(np.ascontiguousarray(small), estimate)
+    return estimate
 
 
 def reconcile(estimate: Array, small: Array) -> None:
     """Make a grey estimate reduce to `small`, in place. At scale 1, where `small` is damaged, do nothing."""
     if estimate.shape != small.shape:
-        down, lift = _operators(small.shape, len(estimate) // len(small))
-        estimate += lift(to_stack(small) - down(to_stack(estimate)))[0, : estimate.shape[0], : estimate.shape[1]]
+        minus_down, lift = _operators(small.shape, len(estimate) // len(small))
+        error = small.copy()
+        minus_down.add(estimate, error)
+        lift.add(error, estimate)

@@ -74,17 +74,21 @@ class Windows:
         return own, partner
 
     @cached_property
-    def _pair(self) -> tuple[Array, Array]:
+    def _pair(self) -> tuple[Array, Array, Array]:
         """The kernels take two neighbouring windows at once, which fills a vector.
 
-        Returns their joint basis, shaped (frequency, pixel), and where each window's coefficients lie in a
-        grid of vertical by joint frequencies.
+        Returns their joint basis by pixel, the same by frequency and padded to whole vectors, and where each
+        window's coefficients lie in a grid of vertical by joint frequencies.
         """
         top, side = self.frequencies.max() + 1, self.basis.shape[1]
         joint = np.zeros((FLOATS, side + self.scale), np.float32)
         joint[:top, :side] = joint[top : 2 * top, self.scale :] = self.basis[:top]
         cells = self.frequencies @ [FLOATS, 1]
-        return joint, np.array([cells, cells + top], np.uint8)
+        return (
+            joint.T.copy(),
+            np.pad(joint, ((0, 0), (0, -joint.shape[1] % FLOATS))),
+            np.array([cells, cells + top], np.uint8),
+        )
 
     def grid(self, image: Array, cover: int) -> tuple[int, int]:
         """The rows and columns of windows whose central `cover` small pixels touch the image."""
@@ -94,14 +98,12 @@ class Windows:
         """The coefficients of these `rows` of the `grid`. Past the borders, inputs mirror and outputs see 0."""
         margin = ((self.span + cover) // 2 - 1) * self.scale
         first, last, _ = rows.indices(self.grid(image, cover)[0])
-        joint, cells = self._pair
-        return _analyse(image, joint.T.copy(), cells, self.size, self.scale, margin, self.output, first, last)
+        joint, _, cells = self._pair
+        return _analyse(image, joint, cells, self.size, self.scale, margin, self.output, first, last)
 
     def add(self, coefficients: Array, image: Array, first_row: int = 0) -> None:
         """Add rows of output windows to an image, in place: the adjoint of `analyse`."""
-        joint, cells = self._pair
-        padded = np.pad(joint, ((0, 0), (0, -joint.shape[1] % FLOATS)))
-        _add(coefficients, padded, cells, self.scale, self.span, image, first_row)
+        _add(coefficients, *self._pair[1:], self.scale, self.span, image, first_row)
 
     def turn(self, coefficients: Array, views: Array, *, back: bool = False) -> None:
         """Put each window into its view, or take it back out, in place."""

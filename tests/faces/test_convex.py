@@ -50,6 +50,9 @@ def test_banded_products_agree_with_numpy(rng, shape):
     np.testing.assert_allclose(
         from_stack(Sandwich(rows, columns)(to_stack(image)), expected.shape), expected, rtol=1e-5
     )
+    target = np.ones(expected.shape, np.float32)
+    Sandwich(rows, columns).add(np.float32(image), target)
+    np.testing.assert_allclose(target, expected + 1, rtol=1e-5)
 
 
 def test_channels_are_solved_one_by_one(photo):
