@@ -7,7 +7,8 @@ from pathlib import Path
 from numba.core import event
 
 import srlib
-from srlib.files import FORMATS, image_files, output_format, read_image, write_image
+from srlib.files import FORMATS, as_stored, image_files, output_format, read_image, write_image
+from srlib.images import Array
 from srlib.sheets import contact_sheet
 from srlib.storage import check_free
 
@@ -79,23 +80,25 @@ def zoom(arguments: Namespace) -> int:
         try:
             image = read_image(source)
             _claim([target, sheet] if arguments.compare else [target], taken, arguments.overwrite)
-            output_format(target, image)
-            size = arguments.size and _fit(image.shape, *arguments.size)
-            how_much = {"size": size} if size else {"scale": arguments.scale}
-            result = srlib.zoom(image, **how_much, method=arguments.method, model=model, progress=True)
-            write_image(target, result, overwrite=arguments.overwrite)
-            if arguments.compare:
-                pair = [
-                    ("bicubic", srlib.zoom(image, **how_much, method="bicubic")),
-                    (arguments.method, result),
-                ]
-                write_image(sheet, contact_sheet([pair]), overwrite=arguments.overwrite)
-            print(f"{source} -> {target} ({result.shape[1]}x{result.shape[0]})")
-            del result
+            rows, columns = _zoom_one(image, target, sheet, model, arguments)
+            print(f"{source} -> {target} ({columns}x{rows})")
         except _MISTAKES as error:
             say(error if str(source) in str(error) else f"{source}: {error}")
             failures += 1
     return int(failures > 0)
+
+
+def _zoom_one(image: Array, target: Path, sheet: Path, model: object, arguments: Namespace) -> tuple[int, int]:
+    output_format(target, image)
+    how_much = {"size": _fit(image.shape, *arguments.size)} if arguments.size else {"scale": arguments.scale}
+    # Rounded at once, since encoders need much memory of their own.
+    result = as_stored(target, srlib.zoom(image, **how_much, method=arguments.method, model=model, progress=True))
+    write_image(target, result, overwrite=arguments.overwrite)
+    if arguments.compare:
+        bicubic = as_stored(target, srlib.zoom(image, **how_much, method="bicubic"))
+        pair = [("bicubic", bicubic), (arguments.method, result)]
+        write_image(sheet, contact_sheet([pair]), overwrite=arguments.overwrite)
+    return result.shape[:2]
 
 
 def _fit(shape: tuple[int, ...], width: int | None, height: int | None) -> tuple[int, int]:

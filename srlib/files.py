@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
-from srlib.images import Array, as_image, has_alpha, planes, tag, tags, to_integers
+from srlib.images import Array, as_image, checked, has_alpha, planes, tag, tags, to_integers
 from srlib.storage import PathLike, atomic
 
 FORMATS = {
@@ -44,7 +44,7 @@ _PICTURES = {
 _OPTIONS: dict[str, dict] = {
     "PNG": {"compress_level": 3},
     "JPEG": {"quality": 95, "subsampling": 0},
-    "WEBP": {"lossless": True, "exact": True, "method": 1},
+    "WEBP": {"lossless": True, "exact": True, "method": 0},
 }
 # EXIF orientation: (mirror first?, quarter turns anticlockwise)
 _UPRIGHT = {2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
@@ -114,9 +114,20 @@ def output_format(path: PathLike, image: Array | None = None) -> str:
     kind = FORMATS.get(Path(path).suffix.lower())
     if kind is None:
         raise ValueError(f"{path}: can't write {Path(path).suffix or 'a name without a suffix'}; {_SUPPORTED}")
-    if kind in ("JPEG", "BMP") and image is not None and has_alpha(image) and image[..., -1].min() < 0.998:
+    if kind in ("JPEG", "BMP") and image is not None and has_alpha(image) and to_integers(image[..., -1]).min() < 255:
         raise ValueError(f"{path}: {kind} can't hold this picture's transparency; use PNG, TIFF or WebP")
     return kind
+
+
+def as_stored(path: PathLike, image: ArrayLike) -> Array:
+    """The integer pixels that a file of this name would hold, with the image's profile."""
+    bits, profile = tags(image)
+    layers = planes(checked(image))
+    kind = output_format(path, layers)
+    if kind in ("JPEG", "BMP") and has_alpha(layers):
+        layers = layers[..., :-1]
+    bits = bits if kind in ("PNG", "TIFF") else 8
+    return tag(layers if layers.dtype == f"uint{bits}" else to_integers(layers, bits), bits, profile)
 
 
 def write_image(path: PathLike, image: ArrayLike, *, overwrite: bool = False) -> None:
@@ -124,18 +135,11 @@ def write_image(path: PathLike, image: ArrayLike, *, overwrite: bool = False) ->
 
     PNG and TIFF get 16 bits if the image came from 16 bits. WebP is lossless; JPEG has quality 95.
     """
-    bits, profile = tags(image)
-    layers = planes(as_image(image))
-    kind = output_format(path, layers)
-    if kind in ("JPEG", "BMP") and has_alpha(layers):
-        layers = layers[..., :-1]
-    bits = bits if kind in ("PNG", "TIFF") else 8
-    pixels: Array = np.empty(layers.shape, f"uint{bits}")
-    for top in range(0, len(pixels), 256):  # in strips: no second float copy of a large image
-        pixels[top : top + 256] = to_integers(layers[top : top + 256], bits)
+    kind, pixels = output_format(path), as_stored(path, image)
+    bits, profile = tags(pixels)
     with atomic(path, overwrite=overwrite) as scratch:
         if bits == 16 and pixels.shape[2] > 1:
-            _write_deep_colour(scratch, kind, pixels, profile)
+            _write_deep_colour(scratch, kind, np.ascontiguousarray(pixels), profile)
         else:
             picture = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
             picture.save(scratch, kind, icc_profile=profile, **_OPTIONS.get(kind, {}))

@@ -40,11 +40,8 @@ def tag(image: Array, bits: int, profile: bytes | None) -> Array:
     return tagged
 
 
-def as_image(image: ArrayLike) -> Array:
-    """Check an image and convert it to float32 in 0-1.
-
-    uint8 and uint16 are scaled. Floats that overshoot 0-1 by up to 1, as filters leave them, are clipped.
-    """
+def checked(image: ArrayLike) -> Array:
+    """Refuse what isn't an image: uint8, uint16, or floats that overshoot 0-1 by at most 1, as filters do."""
     array = np.asarray(image)
     if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
         raise ValueError(
@@ -53,7 +50,7 @@ def as_image(image: ArrayLike) -> Array:
     if array.size == 0:
         raise ValueError(f"expected an image with at least one pixel, got an empty array {array.shape}")
     if array.dtype.kind == "u" and array.dtype.itemsize <= 2:
-        return np.divide(array, np.iinfo(array.dtype).max, dtype=np.float32, order="C")
+        return array
     if array.dtype.kind not in "fb":
         raise ValueError(f"expected floats in 0-1, uint8 or uint16, got {array.dtype}")
     low, high = float(array.min()), float(array.max())
@@ -61,7 +58,18 @@ def as_image(image: ArrayLike) -> Array:
         raise ValueError("expected finite values in 0-1, got NaN or infinity")
     if low < -1 or high > 2:
         raise ValueError(f"expected floats in 0-1, got {low:g} to {high:g}: divide by 255, or pass the image as uint8")
-    return np.ascontiguousarray(array.clip(0, 1) if low < 0 or high > 1 else array, dtype=np.float32)
+    return array.clip(0, 1) if low < 0 or high > 1 else array
+
+
+def _as_floats(array: Array) -> Array:
+    if array.dtype.kind == "u":
+        return np.divide(array, np.iinfo(array.dtype).max, dtype=np.float32, order="C")
+    return np.ascontiguousarray(array, dtype=np.float32)
+
+
+def as_image(image: ArrayLike) -> Array:
+    """Check an image and convert it to float32 in 0-1. Integers are scaled, and overshoots clipped."""
+    return _as_floats(checked(image))
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -75,10 +83,10 @@ def check_size(rows: int, columns: int) -> None:
 
 def to_integers(image: Array, bits: int = 8) -> Array:
     """Clip, round (halves up, as MATLAB does) and cast."""
-    levels = np.asarray(image).clip(0, 1)
-    levels *= 2**bits - 1
-    levels += 0.5
-    return levels.astype(f"uint{bits}")
+    levels: Array = np.empty(image.shape, f"uint{bits}")
+    for top in range(0, len(image), 256):  # in strips: no second float copy of a large image
+        levels[top : top + 256] = _as_floats(image[top : top + 256]).clip(0, 1) * (2**bits - 1) + 0.5
+    return levels
 
 
 def quantise(image: Array) -> Array:
@@ -126,7 +134,8 @@ def through_door(
     pixels = as_image(image)
     result = work(opaque(pixels))
     if has_alpha(pixels):
-        result = np.dstack([result, (work_on_alpha or work)(np.ascontiguousarray(pixels[..., -1]))])
+        result = np.pad(planes(result), [(0, 0), (0, 0), (0, 1)])
+        result[..., -1] = (work_on_alpha or work)(np.ascontiguousarray(pixels[..., -1]))
     result = result.reshape(result.shape[:2] + pixels.shape[2:])
     return tag(result.clip(0, 1, out=result), *tags(image))
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from srlib.images import Array, check_size, planes, quantise, through_door
+from srlib.images import Array, check_size, quantise, through_door
 
 Shape = tuple[int, ...]
 
@@ -72,7 +72,11 @@ class Separable:
 
     def __call__(self, image: Array) -> Array:
         if image.ndim == 3:
-            return np.stack([self(plane) for plane in planes(image).transpose(2, 0, 1)], axis=2)
+            shape = self.rows.shape[0], self.columns.shape[0], image.shape[2]
+            result = np.empty(shape, np.result_type(self.rows.dtype, image))
+            for channel in range(image.shape[2]):
+                result[..., channel] = self(image[..., channel])
+            return result
         if self.rows.shape[0] < self.rows.shape[1]:  # transpose while the image is small
             return np.ascontiguousarray((self.columns @ (self.rows @ image).T).T)
         return self.rows @ (self.columns @ image.T).T
@@ -130,8 +134,13 @@ def imresize(image: Array, new_shape: Shape) -> Array:
 
     That rounding moves a pixel by a grey level or two, and a score by up to 0.02 dB.
     """
+    eight_bit = np.array_equal(quantise(image), image)
     halfway = resize(image, (new_shape[0], image.shape[1]))
-    return resize(quantise(halfway) if np.array_equal(quantise(image), image) else halfway, new_shape)
+    result = np.empty((*new_shape[:2], *image.shape[2:]), halfway.dtype)
+    for top in range(0, len(result), 256):  # in strips, to spare memory
+        strip = halfway[top : top + 256]
+        result[top : top + 256] = resize(quantise(strip) if eight_bit else strip, (len(strip), new_shape[1]))
+    return result
 
 
 def downscale(image: ArrayLike, scale: float) -> Array:

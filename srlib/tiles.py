@@ -40,7 +40,11 @@ def in_tiles(
         )
         if rows.start == rows.stop or columns.start == columns.stop:
             return
-        enlarged = work(np.ascontiguousarray(image[*seen]))
+        small = np.ascontiguousarray(image[*seen])
+        if small.min() == small.max():  # as most of an alpha channel is
+            result[rows, columns] = small.min()
+            return
+        enlarged = work(small)
         if final:
             result[rows, columns] = Separable(final.rows[rows, made[0]], final.columns[columns, made[1]])(enlarged)
         else:

@@ -37,7 +37,9 @@ def test_any_size_type_and_scale(size, channels, dtype, scale, method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("level", [0, 0.5, 1])
 def test_flat_images_stay_flat(method, level):
-    np.testing.assert_allclose(srlib.zoom(np.full((13, 14), level, float), 2, method=method), level, atol=1e-5)
+    for colour in (level, level, level), (level, 0.25, 0.75):  # grey takes a short cut; a tint meets every stage
+        result = srlib.zoom(np.full((13, 14, 3), colour, float), 2, method=method)
+        np.testing.assert_allclose(result, np.full((26, 28, 3), colour), atol=1e-5)
 
 
 @pytest.mark.parametrize(
