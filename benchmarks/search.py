@@ -40,6 +40,7 @@ def with_faiss(peer):
 
 
 ours, goal = measure("LSH", build_time, lambda queries: index.search(queries).ids)
+faiss.cvar.distance_compute_blas_threshold = 1  # by default, batches as small as these miss FAISS's fastest path
 flat = faiss.IndexFlatL2(100)
 print(f"LSH is {measure('FAISS flat', once(lambda: flat.add(vectors))[0], with_faiss(flat))[0] / ours:.1f}× as quick")
 for recipe, knob, values in [
