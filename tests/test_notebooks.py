@@ -1,0 +1,64 @@
+import re
+
+import nbformat
+import pytest
+from build_book import build
+from run_notebooks import NOTEBOOKS, missing_data, run
+
+# A callback that raises doesn't fail papermill, so this last cell calls each one at its sliders' ends.
+AT_THE_ENDS = """
+import gc, ipywidgets
+for each in [x for x in gc.get_objects() if type(x) is ipywidgets.interactive]:
+    ends = [{s.description: s.options[end] for s in each.kwargs_widgets} for end in (0, -1)]
+    for arguments in ends + [{name: value} for end in ends for name, value in end.items()]:
+        each.f(**arguments)
+"""
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+@each_notebook
+def test_papermill_runs_it_and_no_slider_position_fails(path, tmp_path):
+    if reason := missing_data(path):
+        pytest.skip(reason)
+    notebook = nbformat.read(path, 4)
+    notebook.cells.append(nbformat.v4.new_code_cell(AT_THE_ENDS))
+    nbformat.write(notebook, tmp_path / "in.ipynb")
+    run(tmp_path / "in.ipynb", tmp_path / "out.ipynb")
+    drawn = [
+        output
+        for output in nbformat.read(tmp_path / "out.ipynb", 4).cells[-1].outputs
+        if "image/png" in output.get("data", {})
+    ]
+    assert drawn or "playground" in path.stem
+
+
+def test_a_parameter_switches_the_faces(tmp_path):
+    path = next(each for each in NOTEBOOKS if each.name.startswith("05"))
+    run(path, tmp_path / "out.ipynb", person="s11")
+    assert re.findall(r"bicubic \S+ dB", (tmp_path / "out.ipynb").read_text()) != re.findall(
+        r"bicubic \S+ dB", path.read_text()
+    )
+
+
+@each_notebook
+def test_the_committed_notebook_gives_nbval_something_to_check(path):
+    notebook = nbformat.read(path, 4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    checked = [
+        output for cell in code if "nbval-ignore-output" not in cell.metadata.get("tags", []) for output in cell.outputs
+    ]
+    assert all(cell.execution_count for cell in code)
+    assert any(output.get("name") == "stdout" for output in checked)
+    assert not any(output.get("name") == "stderr" for cell in code for output in cell.outputs)
+    assert {"parameters", "widget"} <= {tag for cell in code for tag in cell.metadata.get("tags", [])}
+    assert "widgets" not in notebook.metadata and path.stat().st_size < 1.5e6
+
+
+def test_the_book_stands_alone(tmp_path):
+    build(tmp_path)
+    for page in tmp_path.glob("*.html"):
+        text = page.read_text(encoding="utf-8")
+        assert "<script" not in text and 'src="http' not in text and "$$" not in text
+        for target in re.findall(r'(?:href|src)="(?!data:|https?:)([^"#]+)', text):
+            assert (tmp_path / target).exists(), f"{page.name} links to {target}"
+    assert "<math" in (tmp_path / "03_lle_zoom.html").read_text(encoding="utf-8")
