@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 import srlib
 from srlib import datasets
-from srlib.images import luminance
+from srlib.images import luminance, quantise
 
 
 def fsrcnn(scale, sub_pixel):
@@ -61,7 +61,7 @@ if __name__ == "__main__":
         + np.tile(luminance(datasets.photo("astronaut")), (2, 3))[:1011, :1211] * 0.5
     )
     for rows, columns in [(256, 256), (540, 960)]:
-        image = np.ascontiguousarray(photo[:rows, :columns])
+        image = quantise(photo[:rows, :columns])
         for scale in (2, 3, 4):
             peer = min(seconds(partial(fsrcnn(scale, sub_pixel), image), 3) for sub_pixel in (False, True))
             fast, best = (

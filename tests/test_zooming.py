@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
 import srlib
 from srlib import datasets
@@ -161,3 +162,13 @@ def test_a_hard_edged_drawing_does_not_ring(method, scale):
     drawing[6:15, 8:20] = 0.3
     result = srlib.zoom(drawing, scale, method=method)
     assert 0.3 - 1 / 255 < result.min() < result.max() < 0.7 + 1 / 255
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_a_curve_drawn_without_antialiasing_has_no_ghost(scale):
+    page = Image.new("L", (40, 40), 200)
+    ImageDraw.Draw(page).ellipse((6, 6, 33, 33), outline=60)
+    result = 255 * srlib.zoom(np.asarray(page), scale)
+    beside = ndimage.binary_dilation(np.kron(np.asarray(page) == 60, np.ones((scale, scale))), iterations=scale)
+    assert np.abs(result[~beside] - 200).max() < 25
+    assert 59 < result.min() < result.max() < 201

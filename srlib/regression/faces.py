@@ -12,7 +12,8 @@ from srlib.parallel import thread_map
 from srlib.regression.damage import assess
 from srlib.regression.fusion import Evidence, gather_evidence, shipped_fusion
 from srlib.regression.model import Model, shipped
-from srlib.regression.photos import add_colour, calm_plateaus, clean
+from srlib.regression.photos import add_colour, clean
+from srlib.regression.plateaus import calm_plateaus
 from srlib.resample import resize
 
 SCALES = (2, 3, 4, 8)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from srlib.images import LUMA, Array, luminance
-from srlib.parallel import kernel
 from srlib.regression.consistency import consistent_enlargement
 from srlib.regression.damage import Damage
 from srlib.regression.model import Model, shipped
+from srlib.regression.plateaus import calm_plateaus
 from srlib.resample import blur, enlarge
 
 
@@ -18,37 +18,6 @@ def clean(grey: Array, damage: Damage, stages: int | None = None) -> Array:
         return grey
     unit = np.float32(damage.level / 255)
     return shipped(damage.kind)(grey / unit, stages) * unit
-
-
-@kernel
-def calm_plateaus(sharp: Array, small: Array) -> None:
-    """Keep an enlargement from overshooting the flat areas of `small`, in place.
-
-    Drawings have edges harder than any reduction makes, and fitting those would ring. A pixel that equals
-    three of its neighbours lies on a plateau, and stays within its neighbours' range.
-    """
-    rows, columns = small.shape
-    scale, slack = len(sharp) // rows, np.float32(0.5 / 255)
-    padded, equal = np.empty((3, columns + 2), np.float32), np.empty(columns, np.int32)
-    for y in range(rows):
-        for i in range(3):
-            source = small[min(max(y + i - 1, 0), rows - 1)]
-            for x in range(columns):
-                padded[i, x + 1] = source[x]
-            padded[i, 0], padded[i, -1] = source[0], source[-1]
-        equal[:] = 0
-        for i in range(9):
-            around, here = padded[i // 3, i % 3 :], small[y]
-            for x in range(columns):
-                equal[x] += around[x] == here[x]
-        for x in range(columns):
-            if equal[x] > 3:
-                low = high = small[y, x]
-                for i in range(9):
-                    low, high = min(low, padded[i // 3, x + i % 3]), max(high, padded[i // 3, x + i % 3])
-                for i in range(y * scale, (y + 1) * scale):
-                    for j in range(x * scale, (x + 1) * scale):
-                        sharp[i, j] = min(max(sharp[i, j], low - slack), high + slack)
 
 
 def add_colour(small: Array, sharp: Array, damage: Damage) -> Array:
