@@ -23,6 +23,10 @@ class Square(NamedTuple):
     column: float
     side: float
 
+    def holds(self, other: "Square") -> bool:
+        """Whether a smaller square is the same face again, as the detector often reports it."""
+        return max(abs(self.row - other.row), abs(self.column - other.column)) < self.side / 2 < other.side
+
 
 def find_faces(image: ArrayLike) -> list[Square]:
     """The frontal faces that scikit-image's LBP cascade finds, largest first."""
@@ -45,7 +49,8 @@ def find_faces(image: ArrayLike) -> list[Square]:
         )
         for box in found
     ]
-    return sorted(squares, key=lambda square: -square.side)
+    squares.sort(key=lambda square: -square.side)
+    return [each for n, each in enumerate(squares) if not any(larger.holds(each) for larger in squares[:n])]
 
 
 def cut_out(photo: Array, found: Square, wanted: Square, shape: tuple[int, int]) -> Array:
