@@ -53,8 +53,7 @@ def in_tiles(
 
     side = TILE * ceil(margin / 32)  # wide margins pay only on large tiles
     tiles = list(product(blocks(image.shape[0], side), blocks(image.shape[1], side)))
-    for _ in tqdm(
-        thread_stream(fill, tiles), total=len(tiles), unit="tile", delay=1, leave=False, disable=not progress
-    ):
+    hidden = not progress or len(tiles) == 1
+    for _ in tqdm(thread_stream(fill, tiles), total=len(tiles), unit="tile", delay=1, leave=False, disable=hidden):
         pass
     return result

@@ -10,7 +10,7 @@ from PIL import Image
 import srlib
 from srlib import datasets
 from srlib.cli import main
-from srlib.faces.framing import read_faces
+from srlib.faces.framing import find_faces, read_faces
 from srlib.images import to_integers
 from srlib.resample import observe
 
@@ -141,6 +141,11 @@ def test_faces_are_found_and_framed_like_the_query(album, faces):
         assert np.abs(np.median(srlib.sift_flow(faces[0], crop).flow[30:-20, 20:-20], axis=(0, 1))).max() <= 10
 
 
+def test_each_face_is_found_once(faces):
+    counts = [len(find_faces(np.pad(srlib.upscale(face, 2), 60, "edge"))) for face in faces]
+    assert max(counts) == 1 and sum(counts) >= 8
+
+
 def test_a_boxed_face_with_an_album_and_a_sheet(run, album, faces):
     srlib.write_image("scene.png", np.pad(observe(faces[0], 4), [(5, 40), (17, 9)]))
     status, errors = run("face scene.png --box 17,5,23,28 --references album -o b.png --sheet sheet.png")
@@ -162,3 +167,17 @@ def test_a_trained_model_is_used_and_checked(run, tmp_path, photo):
     assert "trained for scale 2" in run("zoom a.png -o c.png --scale 3 --model model.npz")[1][0]
     (tmp_path / "model.npz").write_bytes((tmp_path / "model.npz").read_bytes()[:5000])
     assert "truncated" in run("zoom a.png -o c.png --model model.npz")[1][0]
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("def f(small, references, scale):\n    return typo", "mine.py, line 2: NameError"),
+        ("def f(small): pass", "mine.py: TypeError"),
+        ("def f(", "mine.py: SyntaxError"),
+    ],
+)
+def test_a_fault_in_a_users_method_is_one_line(run, tmp_path, code, expected):
+    (tmp_path / "mine.py").write_text(code)
+    status, errors = run("evaluate orl --every 10 --method mine.py:f")
+    assert status == 1 and len(errors) == 1 and expected in errors[0]

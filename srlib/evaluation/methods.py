@@ -9,6 +9,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from pickle import PicklingError
+from traceback import extract_tb
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -73,10 +74,19 @@ def _resolve(method: Method, cases: list[Case], faces: bool) -> Scorable:
             f"unknown method {str(method)!r}: expected {', '.join(built_in)}, a folder, or FILE.py:FUNCTION"
         )
     sys.path.append(str(Path(file).resolve().parent))  # the file may import its neighbours
-    function = runpy.run_path(file).get(name)
+    function = _call_into(file, runpy.run_path, file).get(name)
     if not callable(function):
         raise ValueError(f"{file} defines no function {name!r}")
-    return Scorable(function, digest([Path(file)]) + name)
+    return Scorable(partial(_call_into, file, function), digest([Path(file)]) + name)
+
+
+def _call_into(file: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run a user's code, and report what goes wrong in it by their file and line."""
+    try:
+        return function(*arguments)
+    except Exception as error:
+        lines = [f", line {frame.lineno}" for frame in extract_tb(error.__traceback__) if frame.filename == file]
+        raise ValueError(f"{file}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
 
 
 def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> str:
