@@ -20,7 +20,7 @@ body { margin: 0; font: 17px/1.55 Georgia, serif; color: #222; display: flex }
 nav { flex: 0 0 15em; padding: 1.5em 1em; font: 14px/1.35 sans-serif; background: #f4f4f1; min-height: 100vh }
 nav a { display: block; padding: .3em 0; text-decoration: none } nav a.here { font-weight: bold }
 main { max-width: 54em; min-width: 0; padding: 1em 2em 4em } a { color: #1a5490 } img { max-width: 100% }
-pre { font-size: 13px; line-height: 1.4; overflow-x: auto; padding: .7em; background: #f7f7f7 }
+pre { font-size: 12px; line-height: 1.4; overflow-x: auto; padding: .7em; background: #f7f7f7 }
 pre.output { background: none; border-left: 3px solid #ccc } code { font-size: .85em } pre code { font-size: 1em }
 blockquote { margin: 1em 0; padding: .1em 1em; background: #fbf6e9; border-left: 4px solid #d9b95c }
 table { border-collapse: collapse; font: 14px/1.4 sans-serif } td, th { border: 1px solid #ddd; padding: .3em .6em }
