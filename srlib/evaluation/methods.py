@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from pickle import PicklingError
-from traceback import extract_tb
+from traceback import walk_tb
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -85,7 +85,7 @@ def _call_into(file: str, function: Callable[..., Any], *arguments: Any) -> Any:
     try:
         return function(*arguments)
     except Exception as error:
-        lines = [f", line {frame.lineno}" for frame in extract_tb(error.__traceback__) if frame.filename == file]
+        lines = [f", line {n}" for frame, n in walk_tb(error.__traceback__) if frame.f_globals.get("__file__") == file]
         raise ValueError(f"{file}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
 
 
