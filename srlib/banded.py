@@ -4,7 +4,7 @@ import numpy as np
 
 from srlib.images import Array, planes
 from srlib.parallel import kernel
-from srlib.simd import FLOATS, eight_sums
+from srlib.simd import FLOATS, aligned, eight_sums, room
 
 
 def pad(array: Array) -> Array:
@@ -36,7 +36,7 @@ class Sandwich:
 
     def __init__(self, rows: Array, columns: Array) -> None:
         left, right = pad(rows), pad(columns)
-        self._parts = left, _bands(left, 8), np.ascontiguousarray(right.T), _bands(right, FLOATS)
+        self._parts = left, _bands(left, 8), aligned(right.T), _bands(right, FLOATS)
 
     def __call__(self, stack: Array) -> Array:
         return _sandwich(stack, *self._parts)
@@ -48,8 +48,8 @@ class Sandwich:
 
 @kernel
 def _sandwich(stack: Array, left: Array, left_bands: Array, right: Array, right_bands: Array) -> Array:
-    result = np.empty((len(stack), len(left), right.shape[1]), np.float32)
-    half = np.empty((len(left), stack.shape[2]), np.float32)
+    result = room(len(stack) * len(left), right.shape[1]).reshape(len(stack), len(left), -1)
+    half = room(len(left), stack.shape[2])
     for channel in range(len(stack)):
         _multiply(left, stack[channel], half, left_bands, True)
         _multiply(half, right, result[channel], right_bands, False)
@@ -60,8 +60,8 @@ def _sandwich(stack: Array, left: Array, left_bands: Array, right: Array, right_
 def _add_sandwich(
     plane: Array, target: Array, left: Array, left_bands: Array, right: Array, right_bands: Array
 ) -> None:
-    half = np.empty((left.shape[1], right.shape[1]), np.float32)
-    source, lines = np.zeros((8, len(right)), np.float32), np.empty((8, right.shape[1]), np.float32)
+    half = room(left.shape[1], right.shape[1])
+    source, lines = np.zeros((8, len(right)), np.float32), room(8, right.shape[1])
     for top in range(0, len(plane), 8):
         for i in range(min(8, len(plane) - top)):
             for x in range(plane.shape[1]):

@@ -9,10 +9,11 @@ import operator
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 FLOATS, SHORTS = 16, 32
 _I32 = ir.IntType(32)
@@ -214,6 +215,21 @@ _define([operator.sub, operator.isub], _lanewise(lambda b, x, y: b.fsub(x, y, fl
 _define([operator.mul], _lanewise(lambda b, x, y: b.fmul(x, y, flags=_FAST), None))
 _define([operator.rshift], _lanewise(None, lambda b, x, y: b.ashr(x, y)))
 _define([operator.truediv], _lanewise(lambda b, x, y: b.fdiv(x, y), None))
+
+
+@register_jitable
+def room(rows: int, columns: int) -> Any:
+    """Uninitialised float32 that starts on a cache line. A vector that straddles two lines costs double."""
+    spare = np.empty(rows * columns + FLOATS, np.float32)
+    start = -np.int64(spare.ctypes.data // 4) % FLOATS
+    return spare[start : start + rows * columns].reshape(rows, columns)
+
+
+def aligned(array: Any) -> Any:
+    """A float32 copy that starts on a cache line."""
+    copy = room(1, array.size).reshape(array.shape)
+    copy[:] = array
+    return copy
 
 
 @numba.njit(inline="always")

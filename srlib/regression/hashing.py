@@ -8,7 +8,7 @@ import numpy as np
 from srlib.images import Array
 from srlib.parallel import kernel
 from srlib.regression.windows import VIEWS, Windows
-from srlib.simd import FLOATS, argmax, load, magnitude, maximum, splat, spread, store, total
+from srlib.simd import FLOATS, aligned, argmax, load, magnitude, maximum, room, splat, spread, store, total
 
 SHAPES = FLOATS
 
@@ -39,7 +39,7 @@ class Hash:
     @cached_property
     def _tables(self) -> tuple[Array, ...]:
         fine = np.pad(self.fine, ((0, 0), (0, 0), (0, FLOATS - self.fine.shape[2])), "edge")
-        return *_by_parity(self.coarse, self.windows), self.emphasis, self.thresholds**2, fine
+        return *_by_parity(self.coarse, self.windows), aligned(self.emphasis), self.thresholds**2, aligned(fine)
 
     def __call__(self, coefficients: Array) -> tuple[Array, Array]:
         """Each window's bucket and view. The windows are turned into their views, in place."""
@@ -63,7 +63,7 @@ def _by_parity(anchors: Array, windows: Windows) -> tuple[Array, Array]:
         members = np.flatnonzero(parity == group)
         indices[: len(members), group] = members
         grouped[: len(members), group] = np.stack([anchors[members], transposed.T[members]], axis=1)
-    return indices, grouped
+    return indices, aligned(grouped)
 
 
 # The view of each score that `_match_coarse` stores.
@@ -74,7 +74,7 @@ _VIEW_OF = np.array([0, 3, 1, 2, 4, 7, 6, 5], np.uint8)
 def _match_coarse(coefficients: Array, indices: Array, anchors: Array) -> tuple[Array, Array, Array]:
     count, size = coefficients.shape
     shapes, views, signs = np.empty(count, np.uint8), np.empty(count, np.uint8), np.empty(count, np.float32)
-    scores = np.empty((32, VIEWS, SHAPES), np.float32)
+    scores = room(32 * VIEWS, SHAPES).reshape(32, VIEWS, SHAPES)
     for first in range(0, count, len(scores)):
         for n in range(first, min(first + len(scores), count)):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(0.0)

@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
-
 from srlib.datasets import EMBEDDED
 from srlib.images import Array
 from srlib.parallel import blocks, kernel
 from srlib.regression.consistency import consistent_enlargement, reconcile
 from srlib.regression.hashing import Hash
 from srlib.regression.windows import Windows
-from srlib.simd import FLOATS, load, load_floats, splat, spread, store
+from srlib.simd import FLOATS, load, load_floats, room, splat, spread, store
 from srlib.storage import PathLike, load_archive, save_archive
 
 STRIP = 10_000  # windows at a time, so that their coefficients stay in the cache
@@ -21,7 +19,7 @@ STRIP = 10_000  # windows at a time, so that their coefficients stay in the cach
 def multiply(inputs: Array, buckets: Array, maps: Array, steps: Array) -> Array:
     """Each row of `inputs` times its bucket's map, whose row i is maps[bucket, i] × steps[bucket, i]."""
     size, width = maps.shape[1:]
-    outputs, z = np.empty((len(inputs), width), np.float32), np.empty(size, np.float32)
+    outputs, z = room(len(inputs), width), room(1, size)
     for n in range(len(inputs)):
         for i in range(0, size, FLOATS):
             store(z, i, load(inputs, n * size + i) * load(steps, buckets[n] * size + i))

@@ -11,7 +11,7 @@ import numpy as np
 
 from srlib.images import Array
 from srlib.parallel import kernel
-from srlib.simd import FLOATS, eight_sums, load, store, swap_pairs
+from srlib.simd import FLOATS, aligned, eight_sums, load, room, store, swap_pairs
 
 VIEWS = 8
 FREQUENCIES = 8  # along each axis, at most
@@ -71,7 +71,7 @@ class Windows:
         for view in range(VIEWS):  # bit 0 flips left and right, bit 1 up and down, bit 2 transposes
             for i, (a, b) in enumerate(self.frequencies):
                 (partner if view & 4 and a != b else own)[view, i] = (-1) ** (a * (view >> 1 & 1) + b * (view & 1))
-        return own, partner
+        return aligned(own), aligned(partner)
 
     @cached_property
     def _pair(self) -> tuple[Array, Array, Array]:
@@ -84,11 +84,8 @@ class Windows:
         joint = np.zeros((FLOATS, side + self.scale), np.float32)
         joint[:top, :side] = joint[top : 2 * top, self.scale :] = self.basis[:top]
         cells = self.frequencies @ [FLOATS, 1]
-        return (
-            joint.T.copy(),
-            np.pad(joint, ((0, 0), (0, -joint.shape[1] % FLOATS))),
-            np.array([cells, cells + top], np.uint8),
-        )
+        padded = np.pad(joint, ((0, 0), (0, -joint.shape[1] % FLOATS)))
+        return aligned(joint.T), aligned(padded), np.array([cells, cells + top], np.uint8)
 
     def grid(self, image: Array, cover: int) -> tuple[int, int]:
         """The rows and columns of windows whose central `cover` small pixels touch the image."""
@@ -124,7 +121,8 @@ def _analyse(
     height, width = image.shape
     side, wide = len(joint) - stride, -(-(width + 2 * margin + stride) // FLOATS) * FLOATS
     rows, columns, top = last - first, (width + 2 * margin - side) // stride + 1, first * stride - margin
-    padded = np.zeros(((rows - 1) * stride + side, wide), np.float32)
+    padded = room((rows - 1) * stride + side, wide)
+    padded[:] = 0
     for y in range(len(padded)):
         if zeros and not 0 <= top + y < height:
             continue
@@ -134,8 +132,9 @@ def _analyse(
         for x in range(0 if zeros else margin):
             padded[y, margin - 1 - x] = source[_mirror(x, width)]
             target[width + x] = source[_mirror(width + x, width)]
-    result = np.zeros((rows * columns, size), np.float32)
-    strip, grid = np.empty((FREQUENCIES, wide), np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)
+    result = room(rows * columns, size)
+    result[:, cells.shape[1] :] = 0
+    strip, grid = room(FREQUENCIES, wide), room(1, FREQUENCIES * FLOATS)[0]
     for row in range(rows):
         for x in range(0, wide, FLOATS):
             eight_sums(joint, 0, FLOATS, 1, padded, row * stride * wide + x, wide, side, strip, x, wide)
@@ -154,8 +153,8 @@ def _add(coefficients: Array, joint: Array, cells: Array, stride: int, span: int
     margin, columns, top = (span - 1) * stride, width // stride + span - 1, cells[1, 0] - cells[0, 0]
     pitch = joint.shape[1]
     wide = -(-(columns * stride + pitch + FLOATS) // FLOATS) * FLOATS
-    strip, lines = np.empty((FREQUENCIES, wide), np.float32), np.empty((pitch, wide), np.float32)
-    grid, part = np.zeros(FREQUENCIES * FLOATS, np.float32), np.empty(FREQUENCIES * FLOATS, np.float32)
+    strip, lines = room(FREQUENCIES, wide), room(pitch, wide)
+    grid, part = np.zeros(FREQUENCIES * FLOATS, np.float32), room(FREQUENCIES, FLOATS)
     for row in range(first, first + len(coefficients) // columns):
         strip[:] = 0
         for column in range(0, columns, 2):
