@@ -25,7 +25,7 @@ def _literal(text: str) -> str:
 
 def _picture(ax: Any, image: Array, title: str) -> None:
     ax.imshow(np.asarray(image).clip(0, 1), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
-    ax.set_title(_literal(title), size=9)
+    ax.set_title(_literal(title), size=9, y=1)  # a fixed y spares laying out the hidden ticks
     ax.set_axis_off()
 
 
