@@ -15,7 +15,7 @@ dependencies:
   - scipy>=1.13
   - tifffile>=2024.8.10
   - tqdm>=4.66
-  - ipykernel>=6.29,<7
+  - ipykernel>=6.29
   - ipywidgets>=8.1
   - jupyterlab>=4.2
   - make

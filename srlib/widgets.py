@@ -3,6 +3,7 @@
 import base64
 import html
 import inspect
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,13 +11,14 @@ from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
+from IPython.utils.capture import capture_output
 
 import srlib
 from srlib.files import read_image, write_image
 from srlib.images import Array, tag, tags
 
 
-def explore(draw: Callable[..., None], **choices: Sequence[Any]) -> widgets.interactive:
+def explore(draw: Callable[..., None], **choices: Sequence[Any]) -> widgets.VBox:
     """A slider for each keyword of `draw`, over the values listed, starting at that keyword's default."""
     defaults = inspect.signature(draw).parameters
     look = {"continuous_update": False, "style": {"description_width": "9em"}, "layout": {"width": "32em"}}
@@ -24,7 +26,29 @@ def explore(draw: Callable[..., None], **choices: Sequence[Any]) -> widgets.inte
         name: widgets.SelectionSlider(options=list(values), value=defaults[name].default, **look)
         for name, values in choices.items()
     }
-    return widgets.interactive(draw, **sliders)
+    view = widgets.Output()
+
+    # The kernel fills the view. Under `with view:`, as in `ipywidgets.interactive`, the client would
+    # send each output back, and now and then papermill then misses the cell's reply and waits for ever.
+    def redraw(_: Any = None) -> None:
+        try:
+            with capture_output() as captured:
+                draw(**{name: slider.value for name, slider in sliders.items()})
+        except Exception:
+            view.outputs = (_text(traceback.format_exc(), "stderr"),)
+            raise
+        shown = [{"output_type": "display_data", "data": x.data, "metadata": x.metadata} for x in captured.outputs]
+        view.outputs = (*shown, _text(captured.stdout + captured.stderr))
+
+    for name, slider in sliders.items():
+        slider.description = name
+        slider.observe(redraw, "value")
+    redraw()
+    return widgets.VBox([*sliders.values(), view], _dom_classes=["widget-interact"])
+
+
+def _text(text: str, stream: str = "stdout") -> dict[str, str]:
+    return {"output_type": "stream", "name": stream, "text": text}
 
 
 def _png_address(image: Array) -> str:

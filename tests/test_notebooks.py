@@ -5,13 +5,21 @@ import pytest
 from build_book import build
 from run_notebooks import NOTEBOOKS, missing_data, run
 
-# A callback that raises doesn't fail papermill, so this last cell calls each one at its sliders' ends.
+# This last cell moves each slider to its ends, alone and together, and counts the figures drawn.
 AT_THE_ENDS = """
 import gc, ipywidgets
-for each in [x for x in gc.get_objects() if type(x) is ipywidgets.interactive]:
-    ends = [{s.description: s.options[end] for s in each.kwargs_widgets} for end in (0, -1)]
-    for arguments in ends + [{name: value} for end in ends for name, value in end.items()]:
-        each.f(**arguments)
+drawn = 0
+for box in [x for x in gc.get_objects() if type(x) is ipywidgets.VBox and "widget-interact" in x._dom_classes]:
+    *sliders, view = box.children
+    defaults = [slider.value for slider in sliders]
+    view.observe(lambda _: 1 / 0, "msg_id")  # outputs must not go by way of the client: see `explore`
+    for moved in [[slider] for slider in sliders] + [sliders]:
+        for end in (0, -1):
+            for slider, default in zip(sliders, defaults):
+                slider.value = slider.options[end] if slider in moved else default
+            assert "image/png" in view.outputs[0]["data"]
+            drawn += 1
+print(drawn)
 """
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -24,11 +32,7 @@ def test_papermill_runs_it_and_no_slider_position_fails(path, tmp_path):
     notebook.cells.append(nbformat.v4.new_code_cell(AT_THE_ENDS))
     nbformat.write(notebook, tmp_path / "in.ipynb")
     run(tmp_path / "in.ipynb", tmp_path / "out.ipynb")
-    drawn = [
-        output
-        for output in nbformat.read(tmp_path / "out.ipynb", 4).cells[-1].outputs
-        if "image/png" in output.get("data", {})
-    ]
+    drawn = int(nbformat.read(tmp_path / "out.ipynb", 4).cells[-1].outputs[-1].text)
     assert drawn or "playground" in path.stem
 
 
