@@ -31,7 +31,6 @@ refresh: $(READY)  ## replace the committed outputs, and record the versions the
 
 clean:
 	rm -rf build dist
-	find srlib -name __pycache__ -prune -exec rm -r {} +
 
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -5,12 +5,14 @@ channels:
 dependencies:
   - python>=3.11
   - imagecodecs>=2024.9.22
-  - joblib>=1.4
+  - joblib>=1.5
   - matplotlib-base>=3.8
   - numba>=0.61
   - numpy>=2.0
-  - pillow>=11.0
-  - pooch>=1.8
+  - pillow>=11.3
+  - platformdirs>=4
+  - psutil>=5.9
+  - requests>=2.32
   - scikit-image>=0.25
   - scipy>=1.13
   - tifffile>=2024.8.10

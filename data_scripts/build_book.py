@@ -14,6 +14,8 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from srlib._io.storage import write_text
+
 ROOT = Path(__file__).resolve().parent.parent
 STYLE = """
 body { margin: 0; font: 17px/1.55 Georgia, serif; color: #222; display: flex }
@@ -74,11 +76,12 @@ def build(book):
         menu = "".join(
             f'<a href="{page}" class="{"here" * (page == name)}">{title}</a>' for page, title in titles.items()
         )
-        (book / name).write_text(
+        write_text(
+            book / name,
             f'<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
             f"<title>{titles[name]}</title><style>{STYLE}{HtmlFormatter().get_style_defs('.highlight')}</style>"
             f"<nav>{menu}</nav><main>{body}</main></html>",
-            encoding="utf-8",
+            overwrite=True,
         )
     return book / "index.html"
 

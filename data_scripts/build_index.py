@@ -3,9 +3,9 @@
 import argparse
 
 from srlib import datasets
+from srlib._io.storage import check_free
 from srlib.hashing.index import Index
 from srlib.hashing.patches import Degradation, training_patches
-from srlib.storage import check_free
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("photos", help="a folder, or a data set such as t91")

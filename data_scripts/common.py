@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 
 import srlib
+from srlib._io.storage import write_text
 from srlib.evaluation.results import Results, to_csv
 from srlib.hashing.index import PRINTED, Index, build_index
-from srlib.storage import atomic
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ROOT / "results"
@@ -32,8 +32,7 @@ def merged(runs):
 
 def save_table(name, rows):
     """Write a list of dictionaries as results/<name>.csv."""
-    with atomic(RESULTS / f"{name}.csv", overwrite=True) as scratch:
-        scratch.write_text(to_csv([rows[0].keys(), *(row.values() for row in rows)]), encoding="utf-8")
+    write_text(RESULTS / f"{name}.csv", to_csv([rows[0].keys(), *(row.values() for row in rows)]), overwrite=True)
 
 
 def run_experiments(experiments, description):

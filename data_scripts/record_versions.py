@@ -2,11 +2,14 @@
 
 import platform
 from importlib.metadata import version
-from pathlib import Path
+
+from common import ROOT
+
+from srlib._io.storage import write_text
 
 PACKAGES = """imagecodecs ipykernel ipywidgets joblib jupyterlab llvmlite matplotlib nbval numba numpy papermill
-pillow pooch scikit-image scipy tifffile tqdm"""
+pillow pillow-heif scikit-image scipy tifffile tqdm"""
 
 lines = [f"# Python {platform.python_version()}, {platform.system()} {platform.machine()}"]
 lines += [f"{name}=={version(name)}" for name in PACKAGES.split()]
-(Path(__file__).resolve().parent.parent / "notebooks" / "versions.txt").write_text("\n".join(lines) + "\n")
+write_text(ROOT / "notebooks" / "versions.txt", "\n".join(lines) + "\n", overwrite=True)

@@ -8,6 +8,7 @@ import nbformat
 import papermill
 
 from srlib import datasets
+from srlib._io.storage import write_text
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -41,8 +42,7 @@ def run(path, target, **parameters):
     done = papermill.execute_notebook(
         path, None, parameters, cwd=ROOT / "notebooks", progress_bar=False, execution_timeout=300
     )
-    target.parent.mkdir(parents=True, exist_ok=True)
-    nbformat.write(tidy(done), target)
+    write_text(target, nbformat.writes(tidy(done)) + "\n", overwrite=True)
 
 
 if __name__ == "__main__":

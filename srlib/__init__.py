@@ -9,8 +9,8 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "read_image": "files",
-    "write_image": "files",
+    "read_image": "_io.reading",
+    "write_image": "_io.writing",
     "downscale": "resample",
     "upscale": "resample",
     "psnr": "metrics",

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, aligned, eight_sums, room
 from srlib.images import Array, planes
-from srlib.parallel import kernel
-from srlib.simd import FLOATS, aligned, eight_sums, room
 
 
 def pad(array: Array) -> Array:

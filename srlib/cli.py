@@ -39,9 +39,20 @@ def _parser() -> argparse.ArgumentParser:
 
     zoom = command("zoom", "enlarge photographs")
     zoom.add_argument(
-        "inputs", nargs="+", type=Path, metavar="INPUT", help="PNG, JPEG, TIFF, WebP or BMP files, or folders"
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUT",
+        help="pictures (PNG, JPEG, HEIC, TIFF, WebP and more), or folders",
     )
     zoom.add_argument("-o", "--output", required=True, help="a file, or a folder for several inputs")
+    zoom.add_argument(
+        "--format",
+        type=lambda text: text.lower().lstrip("."),
+        choices=["png", "jpg", "jpeg", "tif", "tiff", "webp", "bmp"],
+        metavar="SUFFIX",
+        help="the format of a folder's outputs: png, jpg, tif, webp or bmp (default: each input's own, or else png)",
+    )
     how_much = zoom.add_mutually_exclusive_group()
     how_much.add_argument("--scale", type=float, default=2, help="from 1 to 8, fractions too (default: 2)")
     how_much.add_argument(
@@ -96,6 +107,9 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--baseline", default="bicubic", help="the method that gains are measured from")
     evaluate.add_argument(
         "-o", "--output", type=Path, help="a CSV file for each image's score; the same command resumes it"
+    )
+    evaluate.add_argument(
+        "--trust-saved", action="store_true", help="resume without checking the saved scores, as a random method needs"
     )
     evaluate.add_argument(
         "--export", type=Path, metavar="FOLDER", help="write the small inputs there, and score nothing"

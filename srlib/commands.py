@@ -1,16 +1,20 @@
 """What the `srlib` commands do."""
 
+import io
 import sys
+import warnings
 from argparse import Namespace
 from pathlib import Path
 
 from numba.core import event
 
 import srlib
-from srlib.files import FORMATS, as_stored, image_files, output_format, read_image, write_image
+from srlib._io.reading import image_files, read_image
+from srlib._io.storage import check_free
+from srlib._io.writing import FORMATS, as_stored, output_format, write_image
 from srlib.images import Array
-from srlib.sheets import contact_sheet
-from srlib.storage import check_free
+from srlib.resample import scaled_shape
+from srlib.sheets import can_draw, contact_sheet, sheet_shape
 
 _MISTAKES = (OSError, ValueError, MemoryError)
 
@@ -38,8 +42,11 @@ class _CompileNotice(event.Listener):
 
 def run(arguments: Namespace) -> int:
     """Dispatch, and turn a user's mistake into one line and a status of 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may be in any encoding
     try:
-        with event.install_listener("numba:compile", _CompileNotice()):
+        with event.install_listener("numba:compile", _CompileNotice()), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="PIL")  # large pictures, and flaws in their EXIF
             return {"zoom": zoom, "face": face, "train": train, "evaluate": evaluate}[arguments.command](arguments) or 0
     except _MISTAKES as error:
         say(error)
@@ -64,9 +71,9 @@ def zoom(arguments: Namespace) -> int:
     model = arguments.model and open_model(arguments.model, arguments.method)
     output, sources, failures = Path(arguments.output), list[Path](), 0
     batch = len(arguments.inputs) > 1 or arguments.inputs[0].is_dir()
-    into_folder = batch or output.is_dir() or arguments.output.endswith(("/", "\\"))
-    if batch and not output.is_dir() and (output.exists() or output.suffix.lower() in FORMATS):
-        raise ValueError(f"{output}: several inputs need a folder as their output")
+    into_folder = batch or arguments.format or output.is_dir() or arguments.output.endswith(("/", "\\"))
+    if (batch or arguments.format) and not output.is_dir() and (output.exists() or output.suffix.lower() in FORMATS):
+        raise ValueError(f"{output}: several inputs, or --format, need a folder as their output")
     for path in arguments.inputs:
         try:
             sources += image_files(path) if path.is_dir() else [path]
@@ -75,7 +82,7 @@ def zoom(arguments: Namespace) -> int:
             failures += 1
     taken = {source.resolve() for source in sources}
     for source in sources:
-        target = output / source.name if into_folder else output
+        target = output / _output_name(source, arguments.format) if into_folder else output
         sheet = target.with_stem(f"{target.stem}-compare")
         try:
             image = read_image(source)
@@ -88,9 +95,15 @@ def zoom(arguments: Namespace) -> int:
     return int(failures > 0)
 
 
+def _output_name(source: Path, suffix: str | None) -> str:
+    """A picture keeps its name and format, unless another is asked for or srlib can't write its own."""
+    return source.name if not suffix and source.suffix.lower() in FORMATS else f"{source.stem}.{suffix or 'png'}"
+
+
 def _zoom_one(image: Array, target: Path, sheet: Path, model: object, arguments: Namespace) -> tuple[int, int]:
-    output_format(target, image)
-    how_much = {"size": _fit(image.shape, *arguments.size)} if arguments.size else {"scale": arguments.scale}
+    shape = _fit(image.shape, *arguments.size) if arguments.size else scaled_shape(image.shape, arguments.scale)
+    output_format(target, image, sheet_shape(shape, 1, 2) if arguments.compare else shape)
+    how_much = {"size": shape} if arguments.size else {"scale": arguments.scale}
     # Rounded at once, since encoders need much memory of their own.
     result = as_stored(target, srlib.zoom(image, **how_much, method=arguments.method, model=model, progress=True))
     write_image(target, result, overwrite=arguments.overwrite)
@@ -120,7 +133,7 @@ def face(arguments: Namespace) -> None:
     check_request(image.shape, scale, arguments.method)
     inputs = {path.resolve() for path in [arguments.input, *image_files(arguments.references)]}
     _claim([path for path in (arguments.output, arguments.sheet) if path], inputs, arguments.overwrite)
-    output_format(arguments.output, image)
+    output_format(arguments.output, image, scaled_shape(image.shape, scale))
     faces = read_faces(arguments.references, image, scale, skipped=lambda reason: say(f"skipped {reason}"))
     if not faces:
         raise ValueError(f"no face found in {arguments.references}: add frontal photographs, or crop them")
@@ -129,10 +142,12 @@ def face(arguments: Namespace) -> None:
     write_image(arguments.output, result, overwrite=arguments.overwrite)
     if arguments.sheet:
         chosen = chosen_candidates(image, gallery, scale, arguments.method)
-        references = [
-            ("bicubic", srlib.upscale(image, scale)),
-            *((faces[c.index][0], c.reference) for c in chosen),
-        ]
+        references = [("bicubic", srlib.upscale(image, scale))]
+        for number, candidate in enumerate(chosen, 1):
+            name = faces[candidate.index][0]
+            references.append((name if can_draw(name) else str(number), candidate.reference))
+            if not can_draw(name):
+                print(f"{arguments.sheet}: {number} is {name}")
         warps = [(arguments.method, result), *(("warped", c.warped) for c in chosen)]
         write_image(arguments.sheet, contact_sheet([references, warps]), overwrite=arguments.overwrite)
     print(f"{arguments.input} -> {arguments.output} ({result.shape[1]}x{result.shape[0]}, {len(faces)} references)")
@@ -155,17 +170,21 @@ def train(arguments: Namespace) -> None:
     print(f"{arguments.output}: use it with `srlib zoom --scale {arguments.scale} --model`")
 
 
-def evaluate(arguments: Namespace) -> None:
+def evaluate(arguments: Namespace) -> int:
     """Score methods, or export their inputs."""
     from srlib.evaluation import export_inputs
     from srlib.evaluation.methods import label_of
 
     which = {name: getattr(arguments, name) for name in ("scale", "faces", "split", "every")}
     if arguments.export:
-        print(f"{len(export_inputs(arguments.data, arguments.export, **which))} inputs in {arguments.export}")
-        return
+        skipped: list[str] = []
+        count = len(export_inputs(arguments.data, arguments.export, **which, skipped=skipped.append))
+        print(f"{count} inputs in {arguments.export}", *(f"Left out: {reason}" for reason in skipped), sep="\n")
+        return int(bool(skipped))
     methods = arguments.method or ["best"]
     if arguments.baseline not in ["bicubic", *map(label_of, methods)]:
         raise ValueError(f"the baseline must be scored too: add --method {arguments.baseline}")
-    how = {name: getattr(arguments, name) for name in ("references", "output", "jobs", "cluster")}
-    print(srlib.evaluate(methods, arguments.data, **which, **how).table(arguments.baseline))
+    how = {name: getattr(arguments, name) for name in ("references", "output", "trust_saved", "jobs", "cluster")}
+    results = srlib.evaluate(methods, arguments.data, **which, **how)
+    print(results.table(arguments.baseline))
+    return int(bool(results.skipped))

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from srlib.files import image_files, read_image
+from srlib._io.reading import image_files, read_image
+from srlib._io.storage import cache_folder
 from srlib.images import Array
-from srlib.storage import cache_folder
 
 EMBEDDED = Path(__file__).parent / "data"
 FACE_SETS = ("pubfig83", "pubfig83-aligned", "orl")
@@ -87,4 +87,7 @@ def photo(name: str) -> Array:
     """One of the photographs that scikit-image ships."""
     from skimage import data
 
-    return read_image(next(Path(data.__file__).parent.glob(f"{name}.*")))
+    paths = {path.stem: path for path in Path(data.__file__).parent.iterdir() if path.suffix in (".png", ".jpg")}
+    if name not in paths:
+        raise ValueError(f"unknown photograph {name!r}: expected one of {', '.join(sorted(paths))}")
+    return read_image(paths[name])

@@ -1,10 +1,13 @@
 """What an image is: float32 in 0-1, shaped (rows, columns) or (rows, columns, channels)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from srlib.metadata import metadata_of, with_metadata
 
 Array = NDArray[Any]
 
@@ -12,32 +15,9 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 MAX_PIXELS = 500_000_000
 
 
-class Tagged(np.ndarray):
-    """An image that remembers its file's bit depth and colour profile, for `write_image`."""
-
-    bits: int = 8
-    profile: bytes | None = None
-
-    def __array_finalize__(self, parent: Any) -> None:
-        self.bits, self.profile = tags(parent)
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else super().__array_wrap__(array, context, return_scalar)
-
-
-def tags(image: Any) -> tuple[int, bytes | None]:
-    """The bit depth and ICC profile that an image should be saved with."""
-    deep = getattr(image, "dtype", None) == np.uint16
-    return getattr(image, "bits", 16 if deep else 8), getattr(image, "profile", None)
-
-
 def tag(image: Array, bits: int, profile: bytes | None) -> Array:
-    """Attach a bit depth and a profile. An 8-bit image without a profile stays a plain array."""
-    if (bits, profile) == (8, None):
-        return image
-    tagged = image.view(Tagged)
-    tagged.bits, tagged.profile = bits, profile
-    return tagged
+    """A view of an image with this depth and ICC profile in its record, for `write_image`."""
+    return with_metadata(image, replace(metadata_of(image), bits=bits, profile=profile))
 
 
 def checked(image: ArrayLike) -> Array:
@@ -61,15 +41,17 @@ def checked(image: ArrayLike) -> Array:
     return array.clip(0, 1) if low < 0 or high > 1 else array
 
 
-def _as_floats(array: Array) -> Array:
+def as_floats(array: ArrayLike) -> Array:
+    """Scale unsigned integers to 0-1. Floats, which may be differences of images, stay as they are."""
+    array = np.asarray(array)
     if array.dtype.kind == "u":
         return np.divide(array, np.iinfo(array.dtype).max, dtype=np.float32, order="C")
-    return np.ascontiguousarray(array, dtype=np.float32)
+    return array if array.dtype.kind == "f" else array.astype(np.float32)
 
 
 def as_image(image: ArrayLike) -> Array:
     """Check an image and convert it to float32 in 0-1. Integers are scaled, and overshoots clipped."""
-    return _as_floats(checked(image))
+    return np.ascontiguousarray(as_floats(checked(image)), np.float32)
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -85,7 +67,9 @@ def to_integers(image: Array, bits: int = 8) -> Array:
     """Clip, round (halves up, as MATLAB does) and cast."""
     levels: Array = np.empty(image.shape, f"uint{bits}")
     for top in range(0, len(image), 256):  # in strips: no second float copy of a large image
-        levels[top : top + 256] = _as_floats(image[top : top + 256]).clip(0, 1) * (2**bits - 1) + 0.5
+        levels[top : top + 256] = (
+            np.float32(2**bits - 1) * np.float32(as_floats(image[top : top + 256])).clip(0, 1) + 0.5
+        )
     return levels
 
 
@@ -96,6 +80,7 @@ def quantise(image: Array) -> Array:
 
 def luminance(image: Array) -> Array:
     """Full-range BT.601 luminance of a grey or RGB image."""
+    image = as_floats(image)
     if image.ndim == 2:
         return image
     green = image[..., 1]  # written around green, so that a grey picture in RGB is exactly its grey twin
@@ -129,7 +114,7 @@ def through_door(
 ) -> Array:
     """Run `work`, which maps a grey or RGB image to a new array, on any image a user may bring.
 
-    Checks and converts the input, carries alpha and tags across, and clips the result.
+    Checks and converts the input, carries alpha and metadata across, and clips the result.
     """
     pixels = as_image(image)
     result = work(opaque(pixels))
@@ -137,7 +122,7 @@ def through_door(
         result = np.pad(planes(result), [(0, 0), (0, 0), (0, 1)])
         result[..., -1] = (work_on_alpha or work)(np.ascontiguousarray(pixels[..., -1]))
     result = result.reshape(result.shape[:2] + pixels.shape[2:])
-    return tag(result.clip(0, 1, out=result), *tags(image))
+    return with_metadata(result.clip(0, 1, out=result), metadata_of(image).resized(pixels.shape, result.shape))
 
 
 def crop_to_multiple(image: Array, scale: int) -> Array:

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from srlib.images import Array, as_image, opaque, to_integers
 
+SSIM_SIDE = 11
+
 
 def _levels(image: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
     """Both images as an 8-bit file would hold them, so that saving a result doesn't change its score."""
@@ -33,7 +35,7 @@ def ssim(image: ArrayLike, truth: ArrayLike) -> float:
     from skimage.metrics import structural_similarity
 
     first, second = _levels(image, truth)
-    if min(first.shape[:2]) < 11:
+    if min(first.shape[:2]) < SSIM_SIDE:
         raise ValueError(f"SSIM needs at least 11×11 pixels, got {first.shape[1]}×{first.shape[0]}")
     channel_axis = 2 if first.ndim == 3 else None
     options = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False, "data_range": 255}

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import ipywidgets as widgets
-import numpy as np
 from IPython.utils.capture import capture_output
 
 import srlib
-from srlib.files import read_image, write_image
-from srlib.images import Array, tag, tags
+from srlib._io.reading import read_image
+from srlib._io.writing import write_image
+from srlib.images import Array
 
 
 def explore(draw: Callable[..., None], **choices: Sequence[Any]) -> widgets.VBox:
@@ -64,7 +64,7 @@ class Playground(widgets.VBox):
 
     def __init__(self, image: Array, name: str = "example") -> None:
         self.image, self.name, self._cuts = image, name, ("", "")
-        self.upload = widgets.FileUpload(accept="image/*", description="Your picture")
+        self.upload = widgets.FileUpload(accept="image/*,.heic,.heif", description="Your picture")
         slider = {"continuous_update": False}
         self.across, self.down = (
             widgets.IntSlider(n, description=text, **slider) for n, text in [(42, "across (%)"), (15, "down (%)")]
@@ -115,7 +115,7 @@ class Playground(widgets.VBox):
             max(n - side, 0) * place.value // 100
             for n, place in zip(self.image.shape, (self.down, self.across), strict=False)
         )
-        crop = tag(np.array(self.image[top : top + side, left : left + side]), *tags(self.image))
+        crop = self.image[top : top + side, left : left + side]
         before, after = (
             _png_address(srlib.zoom(crop, self.scale.value, method=m.value)) for m in (self.before, self.after)
         )

@@ -8,15 +8,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from srlib._kernels.tiles import in_tiles
 from srlib.images import Array, check_size, luminance, planes, through_door
 from srlib.resample import enlarge, imresize, scaled_shape
-from srlib.tiles import in_tiles
 
 METHODS = ("best", "fast", "paper", "chang", "freeman", "backprojection", "unsharp", "bicubic")
 MAX_SCALE = 8
 _PASSES = {1: [], 2: [2], 3: [3], 4: [4], 5: [3, 2], 6: [3, 2], 7: [4, 2], 8: [4, 2]}
 # How far, in input pixels, the edge of a tile can move a result by a visible amount.
-_MARGINS = {"fast": 8, "best": 48}
+_MARGINS = {"fast": 16, "best": 48}
 
 Enlarger = Callable[[Array], Array]
 

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import srlib
 from srlib import datasets
@@ -181,3 +181,34 @@ def test_a_fault_in_a_users_method_is_one_line(run, tmp_path, code, expected):
     (tmp_path / "mine.py").write_text(code)
     status, errors = run("evaluate orl --every 10 --method mine.py:f")
     assert status == 1 and len(errors) == 1 and expected in errors[0]
+
+
+def test_a_folders_outputs_keep_their_format_unless_told_or_unwritable(run, tmp_path, photo):
+    (tmp_path / "in").mkdir()
+    for name in ("a.jfif", "b.gif", "c.jpg"):
+        Image.fromarray(to_integers(photo[:20, :20])).save(tmp_path / "in" / name)
+    assert run("zoom in -o same") == run("zoom in -o lossless --format png") == (0, [])
+    assert sorted(path.name for path in (tmp_path / "same").iterdir()) == ["a.jfif", "b.png", "c.jpg"]
+    assert sorted(path.name for path in (tmp_path / "lossless").iterdir()) == ["a.png", "b.png", "c.png"]
+    assert "need a folder" in run("zoom a.png -o b.jpg --format png")[1][0]
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"), [("t.webp", "16,383"), ("t.jpg", "65,500"), ("t.webp --compare", "16,383")]
+)
+def test_a_formats_size_limit_is_refused_before_the_work(run, monkeypatch, options, limit):
+    srlib.write_image("wide.png", np.zeros((2, 1500 if "compare" in options else 9000)))
+    monkeypatch.setattr("srlib.zoom", None)
+    status, errors = run(f"zoom wide.png --scale 8 -o {options}")
+    assert status == 1 and limit in errors[0]
+
+
+def test_a_sheet_draws_accents_and_numbers_the_names_that_it_cannot_draw(run, faces, monkeypatch):
+    srlib.write_image("face.png", observe(faces[0], 4))
+    for name, face in zip(("Müller", "照片"), faces[1:], strict=False):
+        srlib.write_image(f"album/{name}.png", face)
+    drawn, text = [], ImageDraw.ImageDraw.text
+    monkeypatch.setattr(ImageDraw.ImageDraw, "text", lambda *given: drawn.append(given[2:5:2]) or text(*given))
+    assert run("face face.png --references album -o b.png --sheet sheet.png --method paper") == (0, [])
+    labels, font = [label for label, _ in drawn], drawn[0][1]
+    assert "Müller.png" in labels and {"1", "2"} & set(labels) and bytes(font.getmask("ü")) != bytes(font.getmask("照"))

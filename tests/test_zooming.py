@@ -89,7 +89,7 @@ def test_other_sizes_are_in_register_with_bicubic(photo, size):
 def test_tiled_and_whole_agree(photo, monkeypatch, method, scale, damage):
     image = DEGRADATIONS[damage](photo, 1)[:, :150]
     whole = srlib.zoom(image, scale, method=method)
-    monkeypatch.setattr("srlib.tiles.TILE", 64)
+    monkeypatch.setattr("srlib._kernels.tiles.TILE", 64)
     assert np.abs(srlib.zoom(image, scale, method=method) - whole).max() <= 1 / 255
 
 
@@ -110,7 +110,7 @@ def test_working_memory_does_not_grow(photo, monkeypatch):
 
 @pytest.mark.parametrize("method", ["best", "paper"])
 def test_results_do_not_depend_on_the_number_of_threads(photo, faces, monkeypatch, method):
-    monkeypatch.setattr("srlib.tiles.TILE", 64)
+    monkeypatch.setattr("srlib._kernels.tiles.TILE", 64)
     results = []
     for threads in (1, 3):
         monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)

@@ -1,5 +1,6 @@
 """What is scored: the originals of a data set, their inputs, and the references of each face."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,11 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from srlib import datasets
+from srlib._io.reading import read_image
+from srlib._io.storage import PathLike, check_free
+from srlib._io.writing import write_image
+from srlib._kernels.threads import thread_map
+from srlib.evaluation.results import printable
 from srlib.faces.candidates import Gallery
-from srlib.files import read_image, write_image
 from srlib.images import Array, as_image, crop_to_multiple, opaque, whole_scale
+from srlib.metrics import SSIM_SIDE
 from srlib.resample import observe
-from srlib.storage import PathLike, check_free
 
 REFERENCES = {
     "same": "the person's other photographs",
@@ -35,7 +40,8 @@ class Case:
     @property
     def file_name(self) -> str:
         """Its name in a folder of exported inputs, or of a user's outputs."""
-        return Path(self.name).with_suffix(".png").as_posix()
+        folder = "" if self.references is None else f"{self.path.parent.name}/"
+        return f"{folder}{self.path.stem}.png"
 
     def original(self, scale: int) -> Array:
         """The image to be recovered."""
@@ -53,30 +59,68 @@ def _read_gallery(paths: tuple[Path, ...], run: str) -> Gallery:
     return Gallery(map(read_image, paths))
 
 
-def list_cases(data: str, faces: bool, split: str, references: str, every: int) -> list[Case]:
-    """The cases of a data set or folder. See `evaluate` for the arguments."""
+def list_cases(
+    data: str, scale: int, faces: bool, split: str, references: str, every: int
+) -> tuple[list[Case], list[str]]:
+    """The cases of a data set or folder, and why each other picture was left out. See `evaluate` for the arguments."""
     if references not in REFERENCES:
         raise ValueError(f"unknown references {references!r}: expected one of {', '.join(REFERENCES)}")
     if every < 1:
         raise ValueError(f"expected every ≥ 1, got {every}")
+    least, skipped = -(-(SSIM_SIDE + 2 * scale * (not faces)) // scale) * scale, list[str]()
+
+    def usable(paths: list[Path]) -> list[Path]:
+        faults = thread_map(lambda path: _fault(path, least), paths)
+        skipped.extend(printable(fault) for fault in faults if fault)
+        return [path.absolute() for path, fault in zip(paths, faults, strict=True) if not fault]
+
     if not faces:
         if (split, references) != ("all", "same"):
             raise ValueError("split and references apply to faces only")
-        return [Case(path.name, path.name, path.resolve()) for path in datasets.files(data)[::every]]
+        _refuse_pairs(photos := datasets.files(data))
+        photos = usable(photos[::every])
+        return _some([Case(printable(path.name), printable(path.name), path) for path in photos], skipped)
     people = datasets.people(data, split)
     if not people:
         raise ValueError(f"{data} has no people: expected a subfolder of pictures for each")
     if references == "strangers" and len(people) < 2:
         raise ValueError("strangers' references need at least two people")
     end = datasets.SAMPLE_GALLERY + 1 if split == "sample" else None
-    paths = [[path.resolve() for path in datasets.files(data, person)[:end]] for person in people]
+    paths = [usable(datasets.files(data, person)[:end]) for person in people]
     offsets = {"same": [0], "strangers": [1], "mixed": range(min(4, len(people))), "none": []}[references]
     cases = []
     for place, person in enumerate(people):
         gallery = tuple(path for offset in offsets for path in paths[(place + offset) % len(people)])
         queries = paths[place][:1] if split == "sample" else paths[place][::every]
-        cases += [Case(f"{person}/{path.name}", person, path, gallery) for path in queries]
-    return cases
+        cases += [Case(printable(f"{person}/{path.name}"), printable(person), path, gallery) for path in queries]
+    return _some(cases, skipped)
+
+
+def _fault(path: Path, least: int) -> str:
+    try:
+        rows, columns = read_image(path).shape[:2]
+    except (OSError, ValueError) as error:
+        return str(error)
+    return f"{path}: {columns}×{rows} is too small to score; it takes {least}×{least}" * (min(rows, columns) < least)
+
+
+def _some(cases: list[Case], skipped: list[str]) -> tuple[list[Case], list[str]]:
+    if not cases:
+        raise ValueError(f"no picture can be scored: {skipped[0]}")
+    return cases, skipped
+
+
+def _refuse_pairs(paths: list[Path]) -> None:
+    """Refuse a folder that holds low-resolution copies, such as a_LR.png or ax2.png, beside the originals."""
+    marks = re.compile(r"(?<![a-z])(hr|lr|gt|hq|lq|high|low)(?![a-z])|x[2-8]$")
+    seen: dict[str, Path] = {}
+    for path in paths:
+        other = seen.setdefault(re.sub(r"[-_. ]+", " ", marks.sub("", path.stem.lower())).strip(), path)
+        if other.stem.lower() != path.stem.lower() and any(marks.search(each.stem.lower()) for each in (other, path)):
+            raise ValueError(
+                f"{other.name} and {path.name} look like an original and its reduced copy: "
+                "keep only the originals in the folder, as srlib makes the inputs from them"
+            )
 
 
 def task_of(data: PathLike, scale: int | None, faces: bool | None) -> tuple[int, bool]:
@@ -101,10 +145,13 @@ def export_inputs(
     faces: bool | None = None,
     split: str = "all",
     every: int = 1,
+    skipped: Callable[[str], object] = print,
 ) -> list[Path]:
     """Write the small inputs as PNG files. Enlarge them under the same names, and `evaluate` that folder."""
     scale, faces = task_of(data, scale, faces)
-    cases = list_cases(str(data), faces, split, "same", every)
+    cases, left_out = list_cases(str(data), scale, faces, split, "same", every)
+    for reason in left_out:
+        skipped(reason)
     check_distinct(cases)
     targets = [Path(folder) / case.file_name for case in cases]
     for target in targets:

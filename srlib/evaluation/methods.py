@@ -3,21 +3,17 @@
 import runpy
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from pickle import PicklingError
 from traceback import walk_tb
-from types import CodeType, FunctionType, ModuleType
 from typing import Any
-
-import joblib
 
 import srlib
 from srlib.datasets import digest
 from srlib.evaluation.cases import Case, check_distinct
+from srlib.evaluation.results import printable
 from srlib.images import Array
 
 Method = str | Path | Callable[..., Array]
@@ -26,10 +22,10 @@ Methods = Method | Sequence[Method] | Mapping[str, Method]
 
 @dataclass(frozen=True)
 class Scorable:
-    """A method ready to run, and a fingerprint that changes when the method does."""
+    """A method ready to run, and the digest of its file or folder, if it has one."""
 
     source: Path | Callable[..., Array]
-    fingerprint: str
+    digest: str = ""
 
     def __call__(self, case: Case, *arguments: Any) -> Array:
         if isinstance(self.source, Path):
@@ -46,10 +42,12 @@ def resolve(methods: Methods, cases: list[Case], faces: bool) -> dict[str, Scora
             raise ValueError("two methods have one name: pass a dictionary from label to method")
     if methods.get("bicubic", "bicubic") != "bicubic":
         raise ValueError("the label 'bicubic' belongs to the baseline: choose another")
-    return {label: _resolve(method, cases, faces) for label, method in {"bicubic": "bicubic", **methods}.items()}
+    return {
+        printable(label): _resolve(method, cases, faces) for label, method in {"bicubic": "bicubic", **methods}.items()
+    }
 
 
-def label_of(method: Method) -> str:
+def label_of(method: str | Path | Callable[..., object]) -> str:
     """A method's name in tables."""
     if callable(method):
         return getattr(getattr(method, "func", method), "__name__", type(method).__name__)
@@ -59,9 +57,9 @@ def label_of(method: Method) -> str:
 def _resolve(method: Method, cases: list[Case], faces: bool) -> Scorable:
     built_in = import_module("srlib.hallucination" if faces else "srlib.zooming").METHODS
     if callable(method):
-        return Scorable(method, fingerprint(method))
+        return Scorable(method)
     if method in built_in:
-        return Scorable(partial(srlib.hallucinate if faces else srlib.zoom, method=method), str(method))
+        return Scorable(partial(srlib.hallucinate if faces else srlib.zoom, method=method))
     if Path(method).is_dir():
         check_distinct(cases)
         outputs = [Path(method) / case.file_name for case in cases]
@@ -87,24 +85,3 @@ def _call_into(file: str, function: Callable[..., Any], *arguments: Any) -> Any:
     except Exception as error:
         lines = [f", line {n}" for frame, n in walk_tb(error.__traceback__) if frame.f_globals.get("__file__") == file]
         raise ValueError(f"{file}{''.join(lines[-1:])}: {type(error).__name__}: {error}") from error
-
-
-def fingerprint(value: Any, seen: tuple[int, ...] = ()) -> str:
-    """A hash of a function's code, and of the values and functions of its own module that it refers to."""
-    parts: Any = None
-    if id(value) in seen or isinstance(value, ModuleType):
-        return ""
-    if isinstance(value, partial):
-        parts = [value.func, *value.args, *(part for item in sorted(value.keywords.items()) for part in item)]
-    elif isinstance(value, CodeType):
-        parts = [value.co_code, value.co_names, *value.co_consts]
-    elif isinstance(value, FunctionType) and not (value.__module__ or "").startswith("srlib."):
-        named = [value.__globals__.get(name) for name in value.__code__.co_names]
-        own = [each for each in named if not callable(each) or getattr(each, "__module__", "") == value.__module__]
-        enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
-        parts = [value.__code__, value.__defaults__, value.__kwdefaults__, *own, *enclosed]
-    if parts is not None:
-        return joblib.hash([fingerprint(part, (*seen, id(value))) for part in parts])
-    with suppress(PicklingError, TypeError):
-        return joblib.hash(value)
-    return type(value).__name__

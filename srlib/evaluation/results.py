@@ -2,14 +2,17 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from srlib.storage import PathLike, atomic
+from srlib._io.storage import PathLike, write_text
 
 _FORMULA = ("=", "+", "-", "@", "'", "\t", "\r")
 
@@ -26,49 +29,86 @@ class Row(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """A mean paired difference with its 95% bootstrap interval."""
+    """A mean paired difference with its 95% bootstrap interval, whose ends are NaN if there is one sample."""
 
     mean: float
     low: float
     high: float
 
     def __str__(self) -> str:
-        return f"{self.mean:+.2f} [{self.low:+.2f}, {self.high:+.2f}]"
+        return f"{self.mean:+.2f}" + ("" if np.isnan(self.low) else f" [{self.low:+.2f}, {self.high:+.2f}]")
+
+
+def printable(name: str) -> str:
+    """A name with escapes for its control characters, and for the bytes of a file name that isn't UTF-8."""
+    return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1].replace("udc", "x"), name)
 
 
 def to_csv(rows: Iterable[Iterable[Any]]) -> str:
     """CSV text. A name that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
-    safe = ([f"'{x}" if isinstance(x, str) and x.startswith(_FORMULA) else x for x in row] for row in rows)
+    safe = (["'" * x.startswith(_FORMULA) + printable(x) if isinstance(x, str) else x for x in row] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(safe)
     return text.getvalue()
 
 
-def from_csv(text: str) -> list[Row]:
-    """The rows of a file that `to_csv` wrote under its header."""
-    header, *lines = csv.reader(io.StringIO(text))
-    if header != list(Row._fields):
-        raise ValueError(f"expected the columns {','.join(Row._fields)}, got {','.join(header)}")
-    names = ([name.removeprefix("'") for name in line[:3]] + line[3:] for line in lines)
-    return [Row(a, b, method, int(count), float(psnr), float(ssim)) for a, b, method, count, psnr, ssim in names]
+def parse_rows(content: bytes, path: PathLike) -> list[Row]:
+    """The rows of a results file. Empty rows and added columns, which spreadsheets leave, are passed over."""
+    try:
+        reader = csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline=""), restval="")
+    except UnicodeDecodeError as error:
+        number = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, row {number}: the text isn't UTF-8; save the file as CSV UTF-8") from None
+    rows: dict[tuple[str, ...], Row] = {}
+    try:
+        if not set(Row._fields) <= set(reader.fieldnames or ()):
+            raise ValueError(f"expected the columns {','.join(Row._fields)}, got {','.join(reader.fieldnames or ())}")
+        for line in reader:
+            if any(cells := [line[name] for name in Row._fields]):
+                row = _parse_row(cells, line.get(None, ()))
+                if rows.setdefault(row[:3], row) is not row:
+                    raise ValueError(f"a second score for {row.method} on {row.image or row.group}")
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path}, row {reader.line_num}: {error}") from None
+    return list(rows.values())
+
+
+def _parse_row(cells: list[str], surplus: Iterable[str]) -> Row:
+    image, group, method = (name.removeprefix("'") for name in cells[:3])
+    with suppress(ValueError):
+        count, psnr, ssim = map(float, cells[3:])
+        if group and method and count.is_integer() and count > 0 and psnr >= 0 and abs(ssim) <= 1 and not any(surplus):
+            return Row(image, group, method, int(count), psnr, ssim)
+    raise ValueError(f"expected one method's scores, got {','.join([*cells, *surplus])}: mend or delete that row")
 
 
 @dataclass(frozen=True)
 class Results:
-    """What `evaluate` measured. Printing it gives the table, with the protocol under it."""
+    """What `evaluate` measured. Printing it gives the table, with the protocol under it.
+
+    Attributes
+    ----------
+    rows : list of Row
+    protocol : str
+    skipped : tuple of str
+        Why each picture that couldn't be scored was left out.
+    reused : int
+        How many of the scores came from an earlier run.
+    """
 
     rows: list[Row]
     protocol: str = ""
+    skipped: tuple[str, ...] = ()
+    reused: int = field(default=0, compare=False)
 
     @classmethod
     def load(cls, path: PathLike) -> "Results":
         """Read a results file."""
-        return cls(from_csv(Path(path).read_text(encoding="utf-8-sig")))
+        return cls(parse_rows(Path(path).read_bytes(), path))
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the rows as CSV, atomically."""
-        with atomic(path, overwrite=overwrite) as scratch:
-            scratch.write_text(to_csv([Row._fields, *self.rows]), encoding="utf-8")
+        write_text(path, to_csv([Row._fields, *self.rows]), overwrite=overwrite)
 
     def part(self, run: str) -> "Results":
         """From a file of several runs, whose methods are labelled "run: method", one run."""
@@ -80,10 +120,19 @@ class Results:
         """The labels, in order."""
         return list(dict.fromkeys(row.method for row in self.rows))
 
+    @cached_property
+    def exact(self) -> list[str]:
+        """The images that a method gave back exactly, as any does a blank one, and that the means leave out.
+
+        Their PSNR is infinite. If every image is such, none is left out.
+        """
+        names = sorted({row.image or row.group for row in self.rows if row.psnr == np.inf})
+        return names if len(names) < len({row.image or row.group for row in self.rows}) else []
+
     def _totals(self, method: str, metric: str) -> dict[str, tuple[int, float]]:
         totals: dict[str, tuple[int, float]] = {}
         for row in self.rows:
-            if row.method == method:
+            if row.method == method and (row.image or row.group) not in self.exact:
                 count, total = totals.get(row.group, (0, 0.0))
                 totals[row.group] = count + row.count, total + row.count * getattr(row, metric)
         if not totals:
@@ -102,6 +151,8 @@ class Results:
             raise ValueError(f"{method} and {baseline} were not scored on the same images")
         counts = np.array([count for count, _ in ours.values()])
         gains = np.array([0 if ours[group] == theirs[group] else ours[group][1] - theirs[group][1] for group in ours])
+        if len(ours) == 1:
+            return Difference(float(gains.sum() / counts.sum()), np.nan, np.nan)
         draws = np.random.default_rng(0).integers(len(ours), size=(4000, len(ours)))
         low, high = np.quantile(gains[draws].sum(axis=1) / counts[draws].sum(axis=1), [0.025, 0.975], method="nearest")
         return Difference(float(gains.sum() / counts.sum()), float(low), float(high))
@@ -119,13 +170,18 @@ class Results:
     def table(self, baseline: str = "bicubic") -> str:
         """Each method's means, and its gain over `baseline`."""
         width = max(len(method) for method in [*self.methods, "method"])
-        lines = [f"{'method':{width}}  PSNR (dB)   SSIM  gain over {baseline} (dB) [95% interval]"]
+        lines = [f"{'method':{width}}  PSNR (dB)   SSIM  gain over {baseline} (dB)"]
+        lines[0] += " [95% interval]" * (len(self._totals(baseline, "psnr")) > 1)
         for method in self.methods:
             gain = "" if method == baseline else self.difference(method, baseline)
             lines.append(
                 f"{method:{width}}  {self.mean(method):9.2f}  {self.mean(method, 'ssim'):.3f}  {gain}".rstrip()
             )
-        return "\n".join([*lines, self.protocol]).rstrip()
+        lines += [self.protocol] * bool(self.protocol) + [f"Left out: {reason}" for reason in self.skipped]
+        lines += [f"Left out of the means: {name}, whose PSNR is infinite" for name in self.exact]
+        if self.reused:
+            lines.append(f"Reused {self.reused} of {len(self.rows)} scores from an earlier run.")
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
         return self.table()

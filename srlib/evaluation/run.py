@@ -1,24 +1,27 @@
 """`evaluate`: score every case with every method, through joblib."""
 
+import os
+import threading
+import time
 import uuid
 import warnings
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import joblib
+import psutil
 from tqdm import tqdm
 
-import srlib
+from srlib._io.storage import PathLike
 from srlib.datasets import digest
 from srlib.evaluation.cases import REFERENCES, Case, ReferenceFilter, list_cases, task_of
 from srlib.evaluation.journal import Journal
-from srlib.evaluation.methods import Methods, Scorable, fingerprint, resolve
-from srlib.evaluation.results import Results, Row
+from srlib.evaluation.methods import Methods, Scorable, label_of, resolve
+from srlib.evaluation.results import Results, Row, printable
 from srlib.images import Array
 from srlib.metrics import face_score, zoom_score
 from srlib.resample import observe
-from srlib.storage import PathLike
 
 
 def evaluate(
@@ -33,6 +36,7 @@ def evaluate(
     degrade: Callable[[Array, int], Array] = observe,
     every: int = 1,
     output: PathLike | None = None,
+    trust_saved: bool = False,
     jobs: int = -1,
     cluster: str | None = None,
     progress: bool = True,
@@ -53,48 +57,70 @@ def evaluate(
     degrade : `f(original, scale)`, making the input. By default bicubic reduction to 8 bits.
     every : score only every n-th image.
     output : a CSV file for the score of each image. Run the same call again to resume after a kill.
+    trust_saved : reuse the scores in `output` unchecked, as a method that uses randomness needs. By default
+        two finished images are scored again, and the run is refused if a score has changed.
     jobs : the number of processes; by default one for each core.
     cluster : the address of a Dask scheduler whose workers see the same files.
     """
     scale, faces = task_of(data, scale, faces)
-    cases = list_cases(str(data), faces, split, references, every)
-    scorables = resolve(methods, cases, faces)
-    journal = None
+    cases, skipped = list_cases(str(data), scale, faces, split, references, every)
+    scorables, run, journal = resolve(methods, cases, faces), uuid.uuid4().hex, None
     if output is not None:
         settings = {
-            "srlib version": srlib.__version__,
             "images": joblib.hash([case.name for case in cases]) + digest(case.path for case in cases),
             "scale": scale,
-            "references": [faces, split, references, fingerprint(keep_references)],
-            "degradation": fingerprint(degrade),
-            "methods": {label: method.fingerprint for label, method in scorables.items()},
+            "references": [faces, split, references, keep_references and label_of(keep_references)],
+            "methods": sorted(scorables),
         }
-        journal = Journal(output, settings)
+        journal = Journal(output, settings, {label: each.digest for label, each in scorables.items()}, trust_saved)
     done = {(row.image, row.method): row for row in (journal.rows if journal else [])}
-    run, tasks = uuid.uuid4().hex, []
-    for case in cases:
-        if left := {label: method for label, method in scorables.items() if (case.name, label) not in done}:
-            tasks.append(joblib.delayed(_score)(case, left, scale, degrade, keep_references, run))
+    reused = sum((case.name, label) in done for case in cases for label in scorables)
 
+    with _workers(jobs, cluster) as parallel:
+
+        def score(wanted: Callable[[str, str], bool]) -> Iterator[list[Row]]:
+            work = [(case, {k: each for k, each in scorables.items() if wanted(case.name, k)}) for case in cases]
+            tasks = [joblib.delayed(_score)(*each, scale, degrade, keep_references, run) for each in work if each[1]]
+            return tqdm(parallel(tasks), total=len(tasks), unit="image", disable=None if progress and tasks else True)
+
+        if journal and not trust_saved and (again := journal.to_recheck()):
+            journal.confirm(sum(score(lambda name, label: name in again and (name, label) in done), []))
+        for rows in score(lambda name, label: (name, label) not in done):
+            done.update({(row.image, row.method): row for row in rows})
+            if journal:
+                journal.extend(rows)
+
+    protocol = _protocol(str(data), cases, scale, split, references, degrade, keep_references, len(skipped))
+    results = Results([done[case.name, label] for case in cases for label in scorables], protocol, (*skipped,), reused)
+    if output is not None:
+        results.save(output, overwrite=True)
+    return results
+
+
+@contextmanager
+def _workers(jobs: int, cluster: str | None) -> Iterator[joblib.Parallel]:
     with ExitStack() as stack:
         # joblib takes a large gallery for a leak and restarts that worker, which loses nothing.
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         if cluster:
             stack.enter_context(_client(cluster))
-            stack.enter_context(joblib.parallel_config(backend="dask"))
-        scored = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)(tasks)
-        hidden = None if progress else True
-        for rows in tqdm(scored, total=len(cases), initial=len(cases) - len(tasks), unit="image", disable=hidden):
-            done.update({(row.image, row.method): row for row in rows})
-            if journal:
-                journal.append(rows)
+        local = {"backend": "loky", "initializer": _end_with_parent, "initargs": (os.getpid(),)}
+        stack.enter_context(joblib.parallel_config(**{"backend": "dask"} if cluster else local))
+        yield joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
 
-    protocol = _protocol(str(data), cases, scale, split, references, degrade, keep_references)
-    results = Results([done[case.name, label] for case in cases for label in scorables], protocol)
-    if output is not None:
-        results.save(output, overwrite=True)
-    return results
+
+def _end_with_parent(parent: int) -> None:
+    """Have this worker end when the run does, even if that is killed."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _client(address: str) -> ExitStack:
@@ -130,17 +156,17 @@ def _score(
 
 
 def _protocol(
-    data: str, cases: list[Case], scale: int, split: str, references: str, degrade: object, keep: object
+    data: str, cases: list[Case], scale: int, split: str, references: str, degrade: object, keep: object, skipped: int
 ) -> str:
     made = "MATLAB-style bicubic, 8 bits" if degrade is observe else "a custom degradation"
-    name = Path(data).name or data
+    name, left_out = printable(Path(data).name or data), f" ({skipped} more left out)" * bool(skipped)
     if cases[0].references is None:
         return (
-            f"Protocol: {name}, {len(cases)} images, ×{scale}; inputs by {made};\n"
+            f"Protocol: {name}, {len(cases)} images{left_out}, ×{scale}; inputs by {made};\n"
             f"PSNR and SSIM on studio-range Y, {scale} pixels shaved; intervals resample images."
         )
     return (
-        f"Protocol: {name} ({split}), {len(cases)} faces of {len({case.group for case in cases})} people, "
+        f"Protocol: {name} ({split}), {len(cases)} faces of {len({case.group for case in cases})} people{left_out}, "
         f"×{scale}; inputs by {made};\nreferences: {REFERENCES[references]}{', filtered' * bool(keep)};\n"
         "PSNR and SSIM on every channel of the whole 8-bit image; intervals resample people."
     )

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from srlib._kernels.threads import thread_map
 from srlib.faces.dense_sift import dense_sift, pyramid
 from srlib.faces.flow import check_flow_size, match, warp
 from srlib.images import Array, as_image, luminance, opaque, planes, whole_scale
-from srlib.parallel import thread_map
 from srlib.resample import enlarge, observe, resize
 
 CANDIDATES = 6

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, load, maximum, minimum, splat, sqrt, store
 from srlib.banded import Sandwich, from_stack, pad, to_stack
 from srlib.images import Array, as_image, planes, whole_scale
-from srlib.parallel import kernel
 from srlib.resample import antialias_sigma, blur, blurring, resize, resizing
-from srlib.simd import FLOATS, load, maximum, minimum, splat, sqrt, store
 
 LAMBDA, GAMMA = 5e4, 20.0
 RELAXATION = 1.8

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from srlib._kernels.compiler import kernel
 from srlib.images import Array, as_image, opaque, planes
-from srlib.parallel import kernel
 
 CELL = 3
 COARSEST = 16  # a pyramid ends when no side is longer than this

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import SHORTS, l1_distance, load, maximum, minimum, splat, store
 from srlib.faces.dense_sift import dense_sift, pyramid
 from srlib.images import Array, as_image, planes
-from srlib.parallel import kernel
 from srlib.resample import blur
-from srlib.simd import SHORTS, l1_distance, load, maximum, minimum, splat, store
 
 ALPHA, TRUNCATION, ETA = 510, 10_200, 1.275
 RADII = (2, 3, 4)  # of the search window, from the finest level up

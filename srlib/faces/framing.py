@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from srlib.files import image_files, read_image
+from srlib._io.reading import image_files, read_image
+from srlib._io.storage import PathLike
+from srlib._kernels.threads import thread_map
 from srlib.images import Array, as_image, luminance, opaque
-from srlib.parallel import thread_map
 from srlib.resample import resize, scaled_shape
-from srlib.storage import PathLike
 
 SEARCH_SIDE = 720  # larger pictures are searched at this size
 USUAL_SHARE = 0.75  # of a face crop's shorter side that the detector's square takes

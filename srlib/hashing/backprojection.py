@@ -7,8 +7,8 @@ from math import ceil
 import numpy as np
 from scipy import fft
 
+from srlib._kernels.compiler import kernel
 from srlib.images import Array, planes
-from srlib.parallel import kernel
 from srlib.resample import Separable, blur, enlarge, resizing
 
 FILTERS = ("plain", "bilateral", "cross")

@@ -1,18 +1,19 @@
 """Training patches filed in hash tables: what the hashing paper learns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from srlib import datasets
+from srlib._io.storage import PathLike, cache_folder, load_archive, save_archive
 from srlib.hashing.lsh import Hashes
 from srlib.hashing.patches import Degradation, Patches, training_patches
 from srlib.hashing.search import HashTables, Neighbours, exact_search
 from srlib.hashing.vectors import Vectors
 from srlib.images import Array
-from srlib.storage import PathLike, cache_folder, load_archive, save_archive
 
 CONTRAST_FLOOR = 0.05
 
@@ -123,8 +124,9 @@ def default_index(scale: int) -> Index:
 
     recipe = joblib.hash([srlib.__version__, asdict(REPAIRED), datasets.TRAINING_PHOTOS])[:8]
     path = cache_folder() / f"index-x{scale}-{recipe}.npz"
-    if path.exists():
+    with suppress(OSError, ValueError):  # a missing or damaged file is made again
         return Index.load(path)
     index = build_index([datasets.photo(name) for name in datasets.TRAINING_PHOTOS], scale)
-    index.save(path, overwrite=True)
+    with suppress(OSError):
+        index.save(path, overwrite=True)
     return index

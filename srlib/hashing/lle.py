@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, load, splat, store
+from srlib._kernels.threads import blocks, thread_map
 from srlib.hashing.vectors import Vectors
 from srlib.images import Array
-from srlib.parallel import blocks, kernel, thread_map
-from srlib.simd import FLOATS, load, splat, store
 
 FLOOR = 1e-8
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, load, splat, store
+from srlib._kernels.threads import blocks, thread_map
 from srlib.hashing.vectors import Vectors
 from srlib.images import Array
-from srlib.parallel import blocks, kernel, thread_map
-from srlib.simd import FLOATS, load, splat, store
 
 EPSILON = 0.01
 

@@ -11,11 +11,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from srlib.files import read_image
+from srlib._io.reading import read_image
+from srlib._kernels.threads import thread_stream
 from srlib.hashing.sampling import SIDE, sample_centres, sub_images
 from srlib.hashing.vectors import Vectors
 from srlib.images import Array, as_image, crop_to_multiple, luminance, opaque, quantise
-from srlib.parallel import thread_stream
 from srlib.resample import Separable, blurring, resize, resizing
 
 PATCH = 5

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, load, load_floats, prefetch, splat, total
+from srlib._kernels.threads import blocks, thread_map
 from srlib.hashing.lsh import Hashes
 from srlib.hashing.vectors import Vectors
 from srlib.images import Array
-from srlib.parallel import blocks, kernel, thread_map
-from srlib.simd import FLOATS, load, load_floats, prefetch, splat, total
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, load_floats, splat, total
 from srlib.images import Array
-from srlib.parallel import kernel
-from srlib.simd import FLOATS, load_floats, splat, total
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from srlib._kernels.threads import thread_map
 from srlib.faces.candidates import Candidate, Gallery, coarse_energies, describe
 from srlib.faces.dense_sift import dense_sift, pyramid
 from srlib.faces.flow import match, warp
 from srlib.images import Array, luminance
-from srlib.parallel import thread_map
 from srlib.regression.damage import assess
 from srlib.regression.fusion import Evidence, gather_evidence, shipped_fusion
 from srlib.regression.model import Model, shipped

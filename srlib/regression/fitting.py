@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, load, splat, store
+from srlib._kernels.threads import blocks, thread_map, thread_stream
 from srlib.images import Array
-from srlib.parallel import blocks, kernel, thread_map, thread_stream
 from srlib.regression.consistency import reconcile
 from srlib.regression.hashing import Hash, learn_hash
 from srlib.regression.model import Model, Stage, multiply
 from srlib.regression.windows import Windows
-from srlib.simd import FLOATS, load, splat, store
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from functools import cache
 
 import numpy as np
 
+from srlib._io.storage import PathLike, load_archive, save_archive
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, load, maximum, minimum, splat, store
 from srlib.banded import Sandwich, from_stack, pad
 from srlib.datasets import EMBEDDED
 from srlib.images import Array
-from srlib.parallel import kernel
 from srlib.regression.consistency import reconcile
 from srlib.resample import blur, blurring
-from srlib.simd import FLOATS, load, maximum, minimum, splat, store
-from srlib.storage import PathLike, load_archive, save_archive
 
 GRAIN = 2.0  # a reference with this much more detail than structure is noise, and is left out
 REACH = 2  # matches are sought this many steps around the flow

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, aligned, argmax, load, magnitude, maximum, room, splat, spread, store, total
 from srlib.images import Array
-from srlib.parallel import kernel
 from srlib.regression.windows import VIEWS, Windows
-from srlib.simd import FLOATS, aligned, argmax, load, magnitude, maximum, room, splat, spread, store, total
 
 SHAPES = FLOATS
 

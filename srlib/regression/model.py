@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from functools import cache
 
+from srlib._io.storage import PathLike, load_archive, save_archive
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, load, load_floats, room, splat, spread, store
+from srlib._kernels.threads import blocks
 from srlib.datasets import EMBEDDED
 from srlib.images import Array
-from srlib.parallel import blocks, kernel
 from srlib.regression.consistency import consistent_enlargement, reconcile
 from srlib.regression.hashing import Hash
 from srlib.regression.windows import Windows
-from srlib.simd import FLOATS, load, load_floats, room, splat, spread, store
-from srlib.storage import PathLike, load_archive, save_archive
 
 STRIP = 10_000  # windows at a time, so that their coefficients stay in the cache
 

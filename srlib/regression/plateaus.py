@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
 from srlib.images import Array
-from srlib.parallel import kernel
 
 
 @kernel

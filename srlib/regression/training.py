@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from tqdm import tqdm
 
-from srlib.files import read_image
+from srlib._io.reading import read_image
+from srlib._io.storage import PathLike
+from srlib._kernels.threads import thread_map, thread_stream
 from srlib.images import Array, as_image, crop_to_multiple, luminance, opaque
-from srlib.parallel import thread_map, thread_stream
 from srlib.regression.fitting import Design, fit_cascade
 from srlib.regression.model import Model
 from srlib.resample import observe, resize
-from srlib.storage import PathLike
 
 SMALL_SIDE = 40  # of a training pair's small image
 SMALLEST_PICTURE = 32

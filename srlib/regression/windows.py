@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, aligned, eight_sums, load, room, store, swap_pairs
 from srlib.images import Array
-from srlib.parallel import kernel
-from srlib.simd import FLOATS, aligned, eight_sums, load, room, store, swap_pairs
 
 VIEWS = 8
 FREQUENCIES = 8  # along each axis, at most

@@ -2,7 +2,7 @@
 
 A vector is 64 bytes: 16 float32 or 32 int16 lanes. LLVM splits it to fit the processor. `+`, `-`, `*`, `/`
 and `>>` work lane by lane; int16 sums saturate. Offsets count elements of a C-contiguous array, whatever
-its shape, and are not checked. After editing this file, run `make clean`: Numba's cache doesn't see it.
+its shape, and are not checked.
 """
 
 import operator

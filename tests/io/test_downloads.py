@@ -1,13 +1,29 @@
 import shutil
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from srlib import datasets, downloads
+from srlib import datasets
+from srlib._io import downloads
 
 PEOPLE = {"first person": ["1.jpg", "2.jpg"], "second person": ["1.jpg"]}
+
+
+class Handler(SimpleHTTPRequestHandler):
+    """Logs each request, and refuses those whose number is in `refusals`."""
+
+    log, refusals = [], {}
+
+    def do_GET(self):
+        self.log.append((self.path, time.monotonic()))
+        if len(self.log) not in self.refusals:
+            return super().do_GET()
+        self.send_response(self.refusals[len(self.log)])
+        self.send_header("Retry-After", "1")
+        self.end_headers()
 
 
 @pytest.fixture
@@ -22,18 +38,20 @@ def site(tmp_path, monkeypatch):
             "files": " ".join(names),
             "sha256": datasets.digest(served / "toy" / person / n for n in names),
         }
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=served)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setitem(datasets.manifest(), "toy", entry)
         monkeypatch.setattr(downloads, "SOURCES", {"toy": f"http://127.0.0.1:{server.server_port}/toy"})
         monkeypatch.setenv("SRLIB_DATA", str(tmp_path / "data"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(Handler, "log", [])
+        monkeypatch.setattr(Handler, "refusals", {})
         yield served
         server.shutdown()
 
 
 def fetched():
-    return sorted(path.read_text() for path in datasets.data_folder().rglob("*") if path.is_file())
+    return sorted(path.read_text() for path in datasets.data_folder().glob("toy/**/*") if path.is_file())
 
 
 def test_some_people_then_the_rest(site):
@@ -78,6 +96,36 @@ def test_a_source_that_is_one_archive(site):
     downloads.SOURCES["toy"] += ".tgz"
     downloads.fetch("toy", people=["first person"])
     assert fetched() == ["first person1.jpg", "first person2.jpg"]
+
+
+def test_a_pause_that_the_server_asks_for_is_kept(site):
+    Handler.refusals[2] = 429
+    downloads.fetch("toy")
+    (refused, then), (again, now) = Handler.log[1:3]
+    assert len(fetched()) == 3 and refused == again and now - then >= 1
+
+
+def test_finished_files_are_not_fetched_twice(site):
+    Handler.refusals[2] = 403
+    with pytest.raises(OSError, match="403"):
+        downloads.fetch("toy")
+    downloads.fetch("toy")
+    assert len(fetched()) == 3 and len(Handler.log) == 4
+
+
+@pytest.mark.parametrize(("limit", "requests"), [(10**6, 1), (10, 4)])
+def test_many_files_come_as_one_archive_if_its_size_allows(site, monkeypatch, limit, requests):
+    address, repository = downloads.SOURCES["toy"].removesuffix("/toy"), site / "owner/name/c0ffee"
+    shutil.copytree(site / "toy", repository / "data/train")
+    (repository / "zoo/first person").mkdir(parents=True)
+    (repository / "zoo/first person/1.jpg").write_text("the same name in another folder")
+    archive = shutil.make_archive(site / "owner/name/tar.gz/c0ffee", "gztar", repository.parent, "c0ffee")
+    shutil.move(archive, site / "owner/name/tar.gz/c0ffee")
+    downloads.SOURCES["toy"] = f"{address}/owner/name/c0ffee/data/train"
+    for name, value in {"FILES": address, "ARCHIVES": address, "MOST_REQUESTS": 2, "LARGEST_ARCHIVE": limit}.items():
+        monkeypatch.setattr(downloads, name, value)
+    downloads.fetch("toy")
+    assert len(fetched()) == 3 and len(Handler.log) == requests
 
 
 def test_the_split_by_person():

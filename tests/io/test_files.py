@@ -4,8 +4,8 @@ import tifffile
 from PIL import Image, ImageOps
 
 import srlib
+from srlib._io.storage import atomic, load_archive, save_archive
 from srlib.images import quantise, to_integers
-from srlib.storage import atomic, load_archive, save_archive
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tiff", ".webp", ".bmp"])
@@ -34,9 +34,9 @@ def test_a_deep_tiff_in_either_layout_is_turned_upright(rng, tmp_path, planar):
 
 
 def test_other_formats_are_named(photo, tmp_path):
-    Image.fromarray(to_integers(photo)).save(tmp_path / "really a gif.png", "GIF")
+    (tmp_path / "camera.cr3").write_bytes(b"\0\0\0\x18ftypcrx ")
     (tmp_path / "phone.heic").write_bytes(b"\0\0\0\x18ftypheic")
-    for name, cause in [("really a gif.png", "GIF"), ("phone.heic", "HEIC")]:
+    for name, cause in [("camera.cr3", "CR3"), ("phone.heic", "phone.heic")]:
         with pytest.raises(ValueError, match=cause):
             srlib.read_image(tmp_path / name)
     with pytest.raises(ValueError, match="can't write .gif"):
@@ -66,7 +66,7 @@ def test_a_file_is_replaced_only_on_request_and_never_by_half_of_one(tmp_path):
     with pytest.raises(FileExistsError):
         srlib.write_image(path, np.ones((2, 2)))
     with pytest.raises(KeyboardInterrupt), atomic(path, overwrite=True) as scratch:
-        scratch.write_text("half")
+        scratch.write(b"half")
         raise KeyboardInterrupt
     assert list(tmp_path.iterdir()) == [path] and srlib.read_image(path).max() == 0
     srlib.write_image(path, np.ones((2, 2)), overwrite=True)
@@ -78,7 +78,7 @@ def test_archives_refuse_pickles_and_later_versions(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="not an srlib model"):
         load_archive(tmp_path / "pickled.npz", "model")
     with monkeypatch.context() as patch:
-        patch.setattr("srlib.storage.FORMAT_VERSION", 99)
+        patch.setattr("srlib._io.storage.FORMAT_VERSION", 99)
         save_archive(tmp_path / "later.npz", "model", {}, {}, overwrite=False)
     with pytest.raises(ValueError, match="upgrade"):
         load_archive(tmp_path / "later.npz", "model")

@@ -3,21 +3,14 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _worker = threading.local()
-
-
-def kernel(function: Function) -> Function:
-    """Compile a function on first use, and keep the machine code on disk."""
-    fastmath = {"contract", "reassoc", "nsz", "arcp"}
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=fastmath)
 
 
 def thread_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

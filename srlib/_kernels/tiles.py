@@ -7,8 +7,8 @@ from math import ceil
 import numpy as np
 from tqdm import tqdm
 
+from srlib._kernels.threads import blocks, thread_stream
 from srlib.images import Array
-from srlib.parallel import blocks, thread_stream
 from srlib.resample import Separable, resizing
 
 TILE = 272  # input pixels. Tiles and margins are multiples of 4, which keeps the paper's patch grid in place.

@@ -1,8 +1,10 @@
-"""Writing that loses nothing, and the versioned archive that holds indexes and models."""
+"""The one way that srlib writes a file, and the versioned archive that holds indexes and models."""
 
+import io
 import json
 import os
-import uuid
+import secrets
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -26,19 +28,42 @@ def check_free(path: PathLike, overwrite: bool) -> None:
         raise FileExistsError(f"{path} exists: choose another name, or ask to overwrite it")
 
 
+class _CheckedFile(io.BufferedRandom):
+    """A file that hides its descriptor. Encoders that get one write to it directly, and miss short writes."""
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("fileno")
+
+
 @contextmanager
-def atomic(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` only if the block finishes."""
-    path = Path(path)
+def atomic(path: PathLike, *, overwrite: bool = False) -> Iterator[io.BufferedRandom]:
+    """Yield a binary file that becomes `path` only if the block finishes and every byte reaches the disk."""
     check_free(path, overwrite)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    target = Path(path).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        yield scratch
+        with _CheckedFile(io.FileIO(str(scratch), "x+")) as file:
+            yield file
+            file.flush()
+            os.fsync(file.raw.fileno())
         check_free(path, overwrite)
-        scratch.replace(path)
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OSError as error:
+        if error.errno:  # the system's own errors name the scratch file, or none
+            error.filename = str(path)
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        if scratch.exists():
+            scratch.unlink()
+
+
+def write_text(path: PathLike, text: str, *, overwrite: bool = False) -> None:
+    """Write a UTF-8 file through `atomic`."""
+    with atomic(path, overwrite=overwrite) as file:
+        file.write(text.encode())
 
 
 def save_archive(
@@ -52,7 +77,7 @@ def save_archive(
 ) -> None:
     """Write arrays and a JSON header as one .npz file."""
     header = json.dumps({"kind": kind, "version": FORMAT_VERSION, "settings": settings})
-    with atomic(path, overwrite=overwrite) as scratch, scratch.open("wb") as file:
+    with atomic(path, overwrite=overwrite) as file:
         (np.savez_compressed if compress else np.savez)(file, header=np.array(header), **arrays)
 
 
@@ -73,6 +98,6 @@ def load_archive(path: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, A
 
 def cache_folder() -> Path:
     """Where srlib keeps what it can rebuild: SRLIB_CACHE, or the user's cache folder."""
-    import pooch
+    import platformdirs
 
-    return Path(os.environ.get("SRLIB_CACHE") or pooch.os_cache("srlib"))
+    return Path(os.environ.get("SRLIB_CACHE") or platformdirs.user_cache_dir("srlib"))

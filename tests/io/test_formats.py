@@ -7,7 +7,7 @@ import pytest
 import srlib
 from srlib.evaluation import Results
 
-SAVED = Path(__file__).parent / "formats"
+SAVED = Path(__file__).parent.parent / "formats"
 
 
 @pytest.mark.parametrize(("kind", "method"), [("index", "paper"), ("model", "best")])
