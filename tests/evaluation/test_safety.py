@@ -1,0 +1,141 @@
+"""Scores are never stale, infinite or misread, whatever the folder and the results file hold."""
+
+import os
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+import srlib
+from srlib.cli import main
+from srlib.evaluation import Results
+
+HEADER, ROWS = "image,group,method,count,psnr,ssim\n", "é.png,é.png,bicubic,1,30.5,0.9\nb.png,b.png,bicubic,1,31,0.8\n"
+
+
+@pytest.fixture
+def folder(tmp_path, photo, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for n in range(4):
+        srlib.write_image(f"photos/{n}.png", photo[30 * n : 30 * n + 40, 50:100])
+    return tmp_path / "photos"
+
+
+def test_new_weights_are_noticed_and_reused_scores_are_counted(folder, tmp_path, capsys):
+    (tmp_path / "weights").write_text("1")
+    (tmp_path / "net.py").write_text(
+        "import srlib\nnet = lambda x, s: srlib.upscale(x, s) * float(open('weights').read())"
+    )
+    command = ["evaluate", "photos", "--method", "net.py:net", "-o", "s.csv", "--jobs", "1"]
+    assert [main(command), main(command)] == [0, 0]
+    assert capsys.readouterr().out.count("Reused 8 of 8 scores") == 1
+    saved = (tmp_path / "s.csv").read_bytes()
+    (tmp_path / "weights").write_text("0.9")
+    assert main(command) == 1
+    assert "net now scores" in capsys.readouterr().err and (tmp_path / "s.csv").read_bytes() == saved
+
+
+def test_another_degradation_is_noticed(folder):
+    srlib.evaluate("bicubic", folder, output="s.csv", jobs=1)
+    with pytest.raises(ValueError, match="bicubic now scores"):
+        srlib.evaluate("bicubic", folder, output="s.csv", jobs=1, degrade=lambda image, _: image[::2, ::2])
+
+
+def test_a_random_method_resumes_on_request(folder, rng):
+    methods = {"random": lambda small, scale: srlib.upscale(small, scale) * rng.uniform(0.5, 1)}
+    first = srlib.evaluate(methods, folder, output="s.csv", jobs=1)
+    with pytest.raises(ValueError, match="trust_saved"):
+        srlib.evaluate(methods, folder, output="s.csv", jobs=1)
+    assert srlib.evaluate(methods, folder, output="s.csv", jobs=1, trust_saved=True) == first
+
+
+def test_a_blank_picture_is_named_and_leaves_the_means_alone(folder):
+    before = srlib.evaluate("unsharp", folder, jobs=1)
+    srlib.write_image(folder / "blank.png", np.ones((40, 40)))
+    srlib.evaluate("unsharp", folder, jobs=1, output="s.csv")
+    after = Results.load("s.csv")
+    assert (after.mean("bicubic"), after.difference("unsharp")) == (
+        before.mean("bicubic"),
+        before.difference("unsharp"),
+    )
+    assert "blank.png" in str(after)
+
+
+@pytest.mark.parametrize("arguments", ["photos", ". --faces", "photos --export inputs"])
+def test_unusable_pictures_are_named_and_left_out(folder, photo, capsys, arguments):
+    srlib.write_image(folder / "tiny.png", photo[:10, :12])
+    (folder / "cut.png").write_bytes((folder / "0.png").read_bytes()[:300])
+    assert main(["evaluate", *arguments.split(), "--method", "bicubic", "--jobs", "1"]) == 1
+    printed = capsys.readouterr().out
+    assert "cut.png" in printed and "tiny.png" in printed and ("(2 more left out)" in printed or "4 inputs" in printed)
+
+
+@pytest.mark.parametrize("names", [("a_HR", "a_LR"), ("0001", "0001x2"), ("LR-a", "GT-a")])
+def test_reduced_copies_are_not_scored_as_originals(folder, photo, names):
+    for name, image in zip(names, (photo, photo[::2, ::2]), strict=True):
+        srlib.write_image(folder / f"{name}.png", image)
+    with pytest.raises(ValueError, match="reduced copy"):
+        srlib.evaluate("bicubic", folder)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + (HEADER + ROWS).replace("\n", "\r\n"),
+        HEADER + "\n,,,,,\n" + ROWS + ",,,,,\n\n",
+        (HEADER + ROWS).replace("\n", ",notes\n").rstrip(),
+        HEADER + ROWS.replace(",1,", ',"1.00",'),
+    ],
+)
+def test_results_as_spreadsheets_save_them(tmp_path, text):
+    (tmp_path / "s.csv").write_bytes(text.encode())
+    assert [row[2:] for row in Results.load(tmp_path / "s.csv").rows] == [
+        ("bicubic", 1, 30.5, 0.9),
+        ("bicubic", 1, 31, 0.8),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [
+        ((HEADER + ROWS + "Total,,,2,61.5,1.7\n").encode(), 4),
+        ((HEADER + ROWS + ROWS).encode(), 4),
+        ((HEADER + ROWS).encode("cp1252"), 2),
+        ((HEADER + ROWS).replace(",", ";").encode(), 1),
+        ((HEADER + ROWS).replace("30.5,0.9", "30,1,0,9").encode(), 2),
+        (b"", 0),
+    ],
+)
+def test_a_row_that_cannot_be_trusted_is_named(tmp_path, content, row):
+    (tmp_path / "s.csv").write_bytes(content)
+    with pytest.raises(ValueError, match=f"s.csv, row {row}:"):
+        Results.load(tmp_path / "s.csv")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse these names")
+@pytest.mark.parametrize("name", [os.fsdecode(b"caf\xe9.png"), "line\rbreak.png"])
+def test_any_file_name_is_scored_saved_and_enlarged(folder, name):
+    (folder / "0.png").rename(folder / name)
+    first, again = (srlib.evaluate("bicubic", folder, output="s.csv", jobs=1) for _ in range(2))
+    assert first == again and again.reused == 4 and Results.load("s.csv").rows == first.rows
+    assert main(["zoom", "photos", "-o", "out", "--method", "bicubic"]) == 0 and (folder.parent / "out" / name).exists()
+
+
+def test_one_image_has_no_interval(folder):
+    results = srlib.evaluate("unsharp", folder, every=4, jobs=1)
+    assert "[" not in str(results) and np.isnan(results.difference("unsharp").low)
+
+
+def test_workers_end_with_a_killed_run(folder, tmp_path):
+    (tmp_path / "slow.py").write_text("import time\ndef f(x, s):\n    open('started', 'w').close()\n    time.sleep(99)")
+    command = [sys.executable, "-m", "srlib", "evaluate", "photos", "--method=slow.py:f", "--jobs=2"]
+    with subprocess.Popen(command) as run:
+        while not (tmp_path / "started").exists() and run.poll() is None:
+            time.sleep(0.05)
+        workers = psutil.Process(run.pid).children(recursive=True)
+        run.kill()
+    left = psutil.wait_procs(workers, 15)[1]
+    assert len(workers) >= 2 and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
