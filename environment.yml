@@ -6,9 +6,10 @@ dependencies:
   - python>=3.11
   - imagecodecs>=2024.9.22
   - joblib>=1.5
+  - lazy-loader>=0.4
   - matplotlib-base>=3.8
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.1
   - pillow>=11.3
   - platformdirs>=4
   - psutil>=5.9

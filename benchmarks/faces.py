@@ -16,10 +16,9 @@ from srlib.faces.convex import GAMMA, LAMBDA, energy_terms, high_pass, solve
 from srlib.faces.dense_sift import dense_sift, pyramid
 from srlib.faces.flow import match
 from srlib.images import luminance
-from srlib.resample import observe, resizing
+from srlib.resample import observe, resize_operator
 
 DATA = "pubfig83-aligned"
-REFERENCE_CPP = 1.6  # Liu's program takes this many times optical_flow_tvl1 (quoted; it can't be shipped)
 
 
 def flow(faces):
@@ -28,14 +27,13 @@ def flow(faces):
     grey, *greys = map(luminance, blurred)
     ours = seconds(lambda: [match(pyramid(first), pyramid(other)) for other in others]) / 10
     peer = seconds(lambda: [optical_flow_tvl1(grey, other) for other in greys], 2) / 10
-    print(f"SIFT flow {ours * 1e3:.1f} ms, optical_flow_tvl1 {peer * 1e3:.0f} ms: {peer / ours:.1f}×", end="")
-    print(f" (so {REFERENCE_CPP * peer / ours:.0f}× the reference C++)")
+    print(f"SIFT flow {ours * 1e3:.1f} ms, optical_flow_tvl1 {peer * 1e3:.0f} ms: {peer / ours:.1f}×")
 
 
 def peer_solver(small, candidates, balance, iterations, callback=None):
     """Eq. 1 as pyproximal poses it: L2's proximal step by warm-started iterations, one dual for each candidate."""
     shape, count = candidates[0].shape, len(candidates)
-    size, camera = candidates[0].size, resizing(shape, small.shape, "gaussian")
+    size, camera = candidates[0].size, resize_operator(shape, small.shape, "gaussian")
 
     def flat_h(x):
         return high_pass(x.reshape(shape), 4).ravel()

@@ -35,18 +35,20 @@ def table1(folder):
     save("table1", srlib.evaluate(TABLE1, DATA, output=folder / "scores.csv"))
 
 
-def twelve_candidates(small, gallery):
-    """Aligned once for all the variants, and kept on the gallery, which the harness makes anew for each face."""
-    if not hasattr(gallery, "twelve"):
-        gallery.twelve = find_candidates(small, gallery, count=12)
-    return gallery.twelve
+class Aligner:
+    """Twelve candidates, found once for all the variants that are given the same gallery in a row."""
+
+    def __init__(self):
+        self.gallery = self.candidates = None
+
+    def __call__(self, small, gallery, scale, count=6, aligned=True, solver=None, **options):
+        if gallery is not self.gallery:
+            self.gallery, self.candidates = gallery, find_candidates(small, gallery, count=12)
+        chosen = [each.warped if aligned else each.reference for each in self.candidates[:count]]
+        return solver(small, chosen, scale) if solver else solve(small, chosen, scale, **options).image
 
 
-def variant(small, gallery, scale, count=6, aligned=True, solver=None, **options):
-    chosen = [each.warped if aligned else each.reference for each in twelve_candidates(small, gallery)[:count]]
-    return solver(small, chosen, scale) if solver else solve(small, chosen, scale, **options).image
-
-
+variant = Aligner()
 VARIANTS = {
     "paper": variant,
     **{f"candidates={n}": partial(variant, count=n) for n in (1, 3, 12)},

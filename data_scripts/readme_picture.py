@@ -4,8 +4,8 @@ from common import ROOT
 
 import srlib
 from srlib import datasets
+from srlib._cli.sheets import contact_sheet
 from srlib.resample import observe
-from srlib.sheets import contact_sheet
 
 small = observe(datasets.photo("astronaut")[252:508, 236:492], 4)
 row = [("bicubic, x4", "bicubic"), ("the hashing paper", "paper"), ("srlib's default", "best")]

@@ -1,3 +1,3 @@
-from srlib.cli import main
+from srlib._cli import main
 
 raise SystemExit(main())

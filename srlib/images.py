@@ -1,6 +1,6 @@
 """What an image is: float32 in 0-1, shaped (rows, columns) or (rows, columns, channels)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -109,7 +109,7 @@ def opaque(image: Array) -> Array:
     return np.ascontiguousarray(layers[..., 0] if layers.shape[2] == 1 else layers)
 
 
-def through_door(
+def map_image(
     image: ArrayLike, work: Callable[[Array], Array], work_on_alpha: Callable[[Array], Array] | None = None
 ) -> Array:
     """Run `work`, which maps a grey or RGB image to a new array, on any image a user may bring.
@@ -135,3 +135,14 @@ def whole_scale(scale: float) -> int:
     if scale not in range(2, 9):
         raise ValueError(f"expected a whole scale from 2 to 8, got {scale!r}")
     return int(scale)
+
+
+def check_options(method: str, options: Iterable[str], methods: Sequence[str], **known: Collection[str]) -> None:
+    """Refuse a method that isn't among `methods`, or an option that isn't `known` for it."""
+    if method not in methods:
+        raise ValueError(f"unknown method {method!r}: expected one of {', '.join(methods)}")
+    for name in options:
+        if name not in known.get(method, ()):
+            others = " or ".join(repr(other) for other in known if name in known[other])
+            advice = f"it belongs to {others}" if others else f"it takes {', '.join(known.get(method, ['none']))}"
+            raise ValueError(f"method {method!r} has no option {name!r}: {advice}")

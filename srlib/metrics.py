@@ -25,13 +25,39 @@ def mse(image: ArrayLike, truth: ArrayLike) -> float:
 
 
 def psnr(image: ArrayLike, truth: ArrayLike) -> float:
-    """Peak signal-to-noise ratio in dB over all pixels and channels; infinite for equal images."""
+    """Peak signal-to-noise ratio in dB, over all pixels and channels.
+
+    Parameters
+    ----------
+    image, truth : array_like
+        Of one shape. Both are rounded to 8 bits, as a file would hold them.
+
+    Returns
+    -------
+    float
+        Infinite for equal images.
+
+    Examples
+    --------
+    >>> round(psnr(np.zeros((2, 2)), np.full((2, 2), 0.2)), 2)
+    13.98
+    """
     error = mse(image, truth)
     return float(10 * np.log10(255**2 / error)) if error else np.inf
 
 
 def ssim(image: ArrayLike, truth: ArrayLike) -> float:
-    """Wang's SSIM (Gaussian window of σ = 1.5, population covariance), averaged over the channels."""
+    """Wang's SSIM (Gaussian window of σ = 1.5, population covariance), averaged over the channels.
+
+    Parameters
+    ----------
+    image, truth : array_like
+        As for `psnr`, and at least 11×11.
+
+    Returns
+    -------
+    float
+    """
     from skimage.metrics import structural_similarity
 
     first, second = _levels(image, truth)

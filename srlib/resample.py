@@ -1,18 +1,23 @@
-"""Pixel-centre geometry, written once: resizing, blurring and the operators built from them."""
+"""Resizing and blurring, with pixel-centre geometry written once.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+- `upscale`, `downscale` and `observe` take pictures: they check them, clip, and carry alpha and metadata.
+- `resize`, `enlarge` and `blur` are the linear maps beneath, which serve for differences of images too.
+- `resize_operator` and `blur_operator` are those maps as matrices, with an adjoint `.T`.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import ceil, sqrt
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from srlib.images import Array, check_size, quantise, through_door
+from srlib._kernels.separable import Separable
+from srlib.images import Array, check_size, map_image, quantise
 
 Shape = tuple[int, ...]
+Blur = float | Sequence[float] | Sequence[Sequence[float]] | Array  # σ in pixels; taps; or taps down and taps across
 
 
 def _cubic(x: Array) -> Array:
@@ -27,35 +32,17 @@ _KERNELS: dict[str, tuple[Callable[[Array], Array], float]] = {
 }
 
 
-def _weights(size: int, new_size: int, kernel: Callable[[Array], Array], radius: float) -> Any:
-    """The sparse matrix that samples `kernel` at each new pixel's centre. Borders are mirrored."""
+def _matrix(size: int, new_size: int, kernel: Callable[[Array], Array], radius: float) -> sparse.csr_array:
+    """The matrix that samples `kernel` at each new pixel's centre. Borders are mirrored."""
     centres = (np.arange(new_size)[:, None] + 0.5) * size / new_size - 0.5
     taps = np.floor(centres - radius).astype(int) + np.arange(ceil(2 * radius) + 2)
     weights = kernel(centres - taps)
     weights /= weights.sum(axis=1, keepdims=True)
-    taps %= 2 * size
-    taps = np.minimum(taps, 2 * size - 1 - taps)
+    taps = np.minimum(taps % (2 * size), (-1 - taps) % (2 * size))
     rows = np.arange(new_size).repeat(taps.shape[1])
     matrix = sparse.csr_array((weights.ravel(), (rows, taps.ravel())), (new_size, size)).astype(np.float32)
     matrix.eliminate_zeros()
     return matrix
-
-
-@lru_cache(256)
-def _resize_matrix(size: int, new_size: int, kernel: str) -> Any:
-    if kernel == "gaussian":
-        return _resize_matrix(size, new_size, "box") @ _blur_matrix(size, antialias_sigma(size / new_size))
-    if kernel not in _KERNELS:
-        raise ValueError(f"unknown kernel {kernel!r}: expected bicubic, gaussian, box or lanczos")
-    function, radius = _KERNELS[kernel]
-    stretch = max(size / new_size, 1)  # antialiasing
-    return _weights(size, new_size, lambda x: function(x / stretch), radius * stretch)
-
-
-@lru_cache(256)
-def _blur_matrix(size: int, sigma: float) -> Any:
-    radius = ceil(3 * sigma)
-    return _weights(size, size, lambda x: np.exp(-0.5 * (x / max(sigma, 1e-3)) ** 2) * (abs(x) <= radius), radius)
 
 
 def antialias_sigma(scale: float) -> float:
@@ -63,47 +50,62 @@ def antialias_sigma(scale: float) -> float:
     return sqrt(max(scale**2 - 1, 0)) / 4
 
 
-@dataclass(frozen=True)
-class Separable:
-    """The linear map image ↦ rows · image · columnsᵀ, channel by channel. It neither checks nor clips."""
-
-    rows: Any
-    columns: Any
-
-    def __call__(self, image: Array) -> Array:
-        if image.ndim == 3:
-            shape = self.rows.shape[0], self.columns.shape[0], image.shape[2]
-            result = np.empty(shape, np.result_type(self.rows.dtype, image))
-            for channel in range(image.shape[2]):
-                result[..., channel] = self(image[..., channel])
-            return result
-        if self.rows.shape[0] < self.rows.shape[1]:  # transpose while the image is small
-            return np.ascontiguousarray((self.columns @ (self.rows @ image).T).T)
-        return self.rows @ (self.columns @ image.T).T
-
-    @property
-    def adjoint(self) -> "Separable":
-        """The transposed map."""
-        return Separable(self.rows.T, self.columns.T)
+def blur_taps(how: Blur) -> tuple[tuple[float, ...], ...]:
+    """A blur's taps down and across."""
+    if isinstance(how, float | int | np.number):
+        if not 0 <= how < np.inf:
+            raise ValueError(f"expected a σ of 0 or more, got {how}")
+        how = np.exp(-0.5 * (np.arange(-ceil(3 * how), ceil(3 * how) + 1) / max(how, 1e-3)) ** 2)
+    both: list = list(how) if len(how) and np.ndim(how[0]) else [how, how]
+    if len(both) != 2 or not all(len(taps) % 2 and sum(taps) > 0 for taps in both):
+        raise ValueError("expected a σ, an odd number of taps with a positive sum, or such taps down and across")
+    return tuple(tuple(map(float, taps)) for taps in both)
 
 
-def resizing(shape: Shape, new_shape: Shape, kernel: str = "bicubic") -> Separable:
+def blur_operator(shape: Shape, how: Blur) -> Separable:
+    """The operator that convolves with a Gaussian of this σ, or with these taps, scaled to sum to 1."""
+    return _blur_operator(shape[:2], blur_taps(how))
+
+
+@lru_cache(64)
+def _blur_operator(shape: Shape, taps: tuple[tuple[float, ...], ...]) -> Separable:
+    def along(size: int, line: tuple[float, ...]) -> sparse.csr_array:
+        return _matrix(
+            size, size, lambda x: np.interp(x + len(line) // 2, range(len(line)), line, 0, 0), len(line) // 2
+        )
+
+    return Separable(*map(along, shape, taps))
+
+
+def resize_operator(shape: Shape, new_shape: Shape, kernel: str | Blur = "bicubic") -> Separable:
     """The operator that resizes `shape` to `new_shape`, centred and antialiased.
 
-    `kernel` is "bicubic" (MATLAB's), "box", "lanczos", or "gaussian": the papers' DB, a blur of
-    `antialias_sigma` followed by box decimation.
+    `kernel` is "bicubic" (MATLAB's), "box" or "lanczos". Or it is the papers' DB, a blur and then a box: any blur
+    that `blur_operator` takes, or "gaussian" for that of `antialias_sigma`.
     """
-    return Separable(*(_resize_matrix(shape[axis], new_shape[axis], kernel) for axis in (0, 1)))
+    if isinstance(kernel, str) and kernel == "gaussian":
+        kernel = antialias_sigma(shape[0] / new_shape[0])
+    return _resize_operator(shape[:2], new_shape[:2], kernel if isinstance(kernel, str) else blur_taps(kernel))
 
 
-def blurring(shape: Shape, sigma: float) -> Separable:
-    """The operator that blurs with a Gaussian of `sigma` pixels."""
-    return Separable(_blur_matrix(shape[0], sigma), _blur_matrix(shape[1], sigma))
+@lru_cache(256)
+def _resize_operator(shape: Shape, new_shape: Shape, kernel: str | tuple[tuple[float, ...], ...]) -> Separable:
+    if not isinstance(kernel, str):
+        d, b = _resize_operator(shape, new_shape, "box"), _blur_operator(shape, kernel)
+        return Separable(d.rows @ b.rows, d.columns @ b.columns)
+    if kernel not in _KERNELS:
+        raise ValueError(f"unknown kernel {kernel!r}: expected bicubic, gaussian, box or lanczos")
+
+    def along(size: int, new_size: int) -> sparse.csr_array:
+        (function, radius), stretch = _KERNELS[kernel], max(size / new_size, 1)  # antialiasing
+        return _matrix(size, new_size, lambda x: function(x / stretch), radius * stretch)
+
+    return Separable(*map(along, shape, new_shape))
 
 
-def resize(image: Array, new_shape: Shape, kernel: str = "bicubic") -> Array:
-    """Apply `resizing`. Values aren't clipped, so it serves for differences of images too."""
-    return resizing(image.shape, new_shape, kernel)(image)
+def resize(image: Array, new_shape: Shape, kernel: str | Blur = "bicubic") -> Array:
+    """Apply `resize_operator`."""
+    return resize_operator(image.shape, tuple(new_shape), kernel)(image)
 
 
 def enlarge(image: Array, scale: int) -> Array:
@@ -111,9 +113,9 @@ def enlarge(image: Array, scale: int) -> Array:
     return resize(image, (image.shape[0] * scale, image.shape[1] * scale))
 
 
-def blur(image: Array, sigma: float) -> Array:
-    """Apply `blurring`."""
-    return blurring(image.shape, sigma)(image)
+def blur(image: Array, sigma: Blur) -> Array:
+    """Apply `blur_operator`."""
+    return blur_operator(image.shape, sigma)(image)
 
 
 def scaled_shape(shape: Shape, scale: float) -> tuple[int, int]:
@@ -129,11 +131,8 @@ def _at_least_one(scale: float) -> float:
     return scale
 
 
-def imresize(image: Array, new_shape: Shape) -> Array:
-    """MATLAB's function of that name: height first, and an 8-bit image is kept to 8 bits between the passes.
-
-    That rounding moves a pixel by a grey level or two, and a score by up to 0.02 dB.
-    """
+def matlab_resize(image: Array, new_shape: Shape) -> Array:
+    """`resize` as MATLAB does it, and so as tables score it: an 8-bit image is rounded between the two passes."""
     eight_bit = np.array_equal(quantise(image), image)
     halfway = resize(image, (new_shape[0], image.shape[1]))
     result = np.empty((*new_shape[:2], *image.shape[2:]), halfway.dtype)
@@ -143,19 +142,57 @@ def imresize(image: Array, new_shape: Shape) -> Array:
     return result
 
 
-def downscale(image: ArrayLike, scale: float) -> Array:
-    """Make an image `scale` times smaller with MATLAB-style bicubic interpolation, which is antialiased."""
-    factor = 1 / _at_least_one(scale)
-    return through_door(image, lambda pixels: imresize(pixels, scaled_shape(pixels.shape, factor)))
-
-
 def upscale(image: ArrayLike, scale: float) -> Array:
-    """Make an image `scale` times larger with MATLAB-style bicubic interpolation."""
-    factor = _at_least_one(scale)
-    return through_door(image, lambda pixels: imresize(pixels, scaled_shape(pixels.shape, factor)))
+    """Enlarge a picture by MATLAB's bicubic interpolation, the baseline of every table.
+
+    Parameters
+    ----------
+    image : array_like
+    scale : float
+        1 or more. Sizes are rounded up.
+
+    Returns
+    -------
+    ndarray
+    """
+    return map_image(image, lambda pixels: matlab_resize(pixels, scaled_shape(pixels.shape, _at_least_one(scale))))
 
 
-def observe(image: ArrayLike, scale: float, *, kernel: str = "bicubic") -> Array:
-    """The input of every experiment: reduce in floating point, then round to 8 bits. See `resizing` for kernels."""
+def downscale(image: ArrayLike, scale: float) -> Array:
+    """Reduce a picture by MATLAB's bicubic interpolation, which is antialiased.
+
+    Parameters
+    ----------
+    image : array_like
+    scale : float
+        1 or more. Sizes are rounded up.
+
+    Returns
+    -------
+    ndarray
+    """
+    return map_image(image, lambda pixels: matlab_resize(pixels, scaled_shape(pixels.shape, 1 / _at_least_one(scale))))
+
+
+def observe(image: ArrayLike, scale: float, *, kernel: str | Blur = "bicubic") -> Array:
+    """The input of every experiment: a picture reduced in floating point, then rounded to 8 bits.
+
+    Parameters
+    ----------
+    image : array_like
+    scale : float
+    kernel : str, float or taps
+        See `resize_operator`.
+
+    Returns
+    -------
+    ndarray
+
+    Examples
+    --------
+    >>> observe(np.tile([0.0, 1.0], (8, 4)), 4, kernel="box") * 255
+    array([[128., 128.],
+           [128., 128.]], dtype=float32)
+    """
     factor = 1 / _at_least_one(scale)
-    return quantise(through_door(image, lambda pixels: resize(pixels, scaled_shape(pixels.shape, factor), kernel)))
+    return quantise(map_image(image, lambda pixels: resize(pixels, scaled_shape(pixels.shape, factor), kernel)))

@@ -20,15 +20,6 @@ def pytest_runtest_call(item):
         pytest.skip(f"{item.name}: {error}")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    """Tests find the user's data, but build their own indexes."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SRLIB_DATA", str(datasets.data_folder()))
-        patch.setenv("SRLIB_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
 @pytest.fixture
 def reference(request):
     """Values made by other people's programs: see docs/development.md."""

@@ -8,7 +8,7 @@ from PIL import Image, ImageCms
 from scipy import ndimage
 
 import srlib
-from srlib.cli import main
+from srlib._cli import main
 from srlib.degradations import DEGRADATIONS
 from srlib.images import luminance, to_integers
 

@@ -10,7 +10,7 @@ from scipy import ndimage
 import srlib
 from srlib.images import quantise
 from srlib.metrics import zoom_score
-from srlib.resample import antialias_sigma, blur, resize, resizing
+from srlib.resample import antialias_sigma, blur, resize, resize_operator
 
 
 @pytest.mark.parametrize("shape", [(48, 64), (64, 96), (384, 384), (250, 301)])
@@ -34,8 +34,8 @@ def test_resizing_and_scores_agree_with_matlab(reference):
 def test_adjoint(rows, columns, scale, kernel):
     rng = np.random.default_rng(0)
     x, y = rng.random((rows * scale, columns * scale, 3)), rng.random((rows, columns, 3))
-    operator = resizing(x.shape, y.shape, kernel)
-    assert np.vdot(operator(x), y) == pytest.approx(np.vdot(x, operator.adjoint(y)), rel=1e-10)
+    operator = resize_operator(x.shape, y.shape, kernel)
+    assert np.vdot(operator(x), y) == pytest.approx(np.vdot(x, operator.T(y)), rel=1e-10)
 
 
 def test_the_papers_camera_is_a_gaussian_then_a_centred_box(photo):

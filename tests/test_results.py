@@ -11,13 +11,10 @@ from common import RESULTS
 import srlib
 from srlib import datasets
 from srlib.degradations import DEGRADATIONS
-from srlib.evaluation import Results
+from srlib.evaluation import Results, published
 from srlib.hashing.index import Index
 
 DATA, SETS, SCALES = face_results.DATA, zoom_results.SETS, zoom_results.SCALES
-A_PLUS = {"set5": (36.54, 32.59, 30.28), "set14": (32.28, 29.13, 27.32), "b100": (31.21, 28.29, 26.82)}
-# No figure is published for FSRCNN on B100 at ×3: SRCNN's plus FSRCNN's widest lead there, 0.17, stands in.
-FSRCNN = {"set5": (37.00, 33.16, 30.70), "set14": (32.63, 29.43, 27.59), "b100": (31.53, 28.58, 26.96)}
 
 
 def committed(name, run=None):
@@ -88,9 +85,9 @@ def test_the_hashing_tables_are_fresh():
 
 @pytest.mark.parametrize("data", SETS)
 def test_photographs_meet_their_targets(data):
-    for scale, a_plus, fsrcnn in zip(SCALES, A_PLUS[data], FSRCNN[data], strict=True):
-        results = committed("our_sets", f"{data} x{scale}")
-        assert results.mean("fast") >= a_plus and results.mean("best") > fsrcnn
+    for scale in SCALES:
+        results, quoted = committed("our_sets", f"{data} x{scale}"), published(data, scale)
+        assert results.mean("fast") >= quoted["A+"] and results.mean("best") > quoted["FSRCNN"]
 
 
 def test_faces_meet_their_targets():

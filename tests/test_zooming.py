@@ -149,7 +149,7 @@ def test_coloured_lettering_has_no_halo_or_fringe(scale):
 
 
 def test_importing_is_light():
-    code = "import sys, srlib, srlib.cli; assert 'numpy' not in sys.modules; "
+    code = "import sys, srlib, srlib._cli; assert 'numpy' not in sys.modules; "
     code += "srlib.zoom, srlib.hallucinate, srlib.evaluate; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"IPython", "ipywidgets", "matplotlib"} & set(loaded)
@@ -172,3 +172,13 @@ def test_a_curve_drawn_without_antialiasing_has_no_ghost(scale):
     beside = ndimage.binary_dilation(np.kron(np.asarray(page) == 60, np.ones((scale, scale))), iterations=scale)
     assert np.abs(result[~beside] - 200).max() < 25
     assert 59 < result.min() < result.max() < 201
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+@pytest.mark.parametrize("method", ["fast", "best"])
+def test_a_large_picture_agrees_with_itself_tiled(monkeypatch, method, scale):
+    image = np.hstack([datasets.photo(name)[:400] for name in ("gravel", "camera")])
+    monkeypatch.setattr("srlib._kernels.tiles.TILE", 2000)
+    whole = srlib.zoom(image, scale, method=method)
+    monkeypatch.setattr("srlib._kernels.tiles.TILE", 100)
+    assert np.abs(srlib.zoom(image, scale, method=method) - whole).max() <= 1 / 255

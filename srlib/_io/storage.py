@@ -17,7 +17,7 @@ import numpy as np
 from srlib.images import Array
 
 PathLike = str | os.PathLike[str]
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_free(path: PathLike, overwrite: bool) -> None:

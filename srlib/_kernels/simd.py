@@ -1,29 +1,32 @@
 """Short vectors for Numba kernels, so that hot loops are vectorised by construction.
 
-A vector is 64 bytes: 16 float32 or 32 int16 lanes. LLVM splits it to fit the processor. `+`, `-`, `*`, `/`
-and `>>` work lane by lane; int16 sums saturate. Offsets count elements of a C-contiguous array, whatever
-its shape, and are not checked.
+A vector is 64 bytes: 16 float32 or 32 int16 lanes. LLVM splits it to fit the processor. `+`, `-`, `*` and `>>` work
+lane by lane; int16 sums saturate. Offsets count elements of a C-contiguous array, whatever its shape, and are not checked.
 """
 
+import inspect
 import operator
+from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
+from llvmlite.ir import IRBuilder as Builder
+from llvmlite.ir import Value
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
+from srlib.images import Array
+
 FLOATS, SHORTS = 16, 32
-_I32 = ir.IntType(32)
-_FAST = ("contract",)
+_I32, _FLOATS, _FAST, _N = ir.IntType(32), ir.VectorType(ir.FloatType(), FLOATS), ("contract",), types.intp
 
 
 class Vector(types.Type):
     """Numba's type for 64 bytes of one element type."""
 
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: types.Type) -> None:
         self.dtype, self.lanes = dtype, 512 // dtype.bitwidth
         super().__init__(f"Vector({dtype})")
 
@@ -31,222 +34,212 @@ class Vector(types.Type):
 @register_model(Vector)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), vector.lanes))
 
 
-def _pointer(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, lanes: int) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    vector = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
-    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+def _instruction(signature_of: Callable[..., Any]) -> Callable[[Callable[..., Value]], Any]:
+    """Make a function that emits LLVM callable from kernels. It gets arrays as pointers to their elements."""
+
+    def define(emit: Callable[..., Value]) -> Any:
+        def build(context: Any, builder: Builder, signature: Any, values: list[Value]) -> Value:
+            def plain(kind: types.Type, value: Value) -> Value:
+                return (
+                    context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+                )
+
+            return emit(builder, *map(plain, signature.args, values))
+
+        def typer(_: object, *given: types.Type) -> object:
+            return signature_of(*given), build
+
+        typer.__signature__ = inspect.signature(emit)  # type: ignore[attr-defined]
+        return intrinsic(typer)
+
+    return define
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any, **options: Any) -> Any:
+def _pointer(builder: Builder, array: Value, offset: Value, lanes: int) -> Value:
+    return builder.bitcast(builder.gep(array, [offset]), ir.VectorType(array.type.pointee, lanes).as_pointer())
+
+
+def _call(builder: Builder, name: str, result: ir.Type, *values: Value, **options: object) -> Value:
     """Call the LLVM intrinsic `name` on vectors."""
     vector = next(value.type for value in values if isinstance(value.type, ir.VectorType))
-    signature = ir.FunctionType(result, [value.type for value in values])
-    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), values, **options)
+    signature, name = (
+        ir.FunctionType(result, [x.type for x in values]),
+        f"{name}.v{vector.count}{vector.element.intrinsic_name}",
+    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}"), values, **options)
 
 
-def _repeat(builder: Any, value: Any, lanes: int) -> Any:
-    blank = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
-    first = builder.insert_element(blank, value, _I32(0))
-    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_I32, lanes), None))
+def _shuffle(builder: Builder, first: Value, second: Value, lanes: list[int]) -> Value:
+    return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
 
 
-@intrinsic
-def load(typing: Any, array: Any, offset: Any) -> Any:
-    """The vector that starts at `offset`."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(
-            _pointer(context, builder, array, values[0], values[1], signature.return_type.lanes), align=1
-        )
-
-    return Vector(array.dtype)(array, types.intp), build
+def _load(builder: Builder, array: Value, offset: Value) -> Value:
+    """The vector that starts at `offset`. Bytes are loaded as 16 floats."""
+    element = array.type.pointee
+    vector = builder.load(_pointer(builder, array, offset, SHORTS if element == ir.IntType(16) else FLOATS), align=1)
+    return builder.sitofp(vector, _FLOATS) if element == ir.IntType(8) else vector
 
 
-@intrinsic
-def load_floats(typing: Any, array: Any, offset: Any) -> Any:
-    """Sixteen signed integers or floats, as float32."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        narrow = builder.load(_pointer(context, builder, array, values[0], values[1], FLOATS), align=1)
-        if array.dtype == types.float32:
-            return narrow
-        return builder.sitofp(narrow, context.get_value_type(signature.return_type))
-
-    return Vector(types.float32)(array, types.intp), build
-
-
-@intrinsic
-def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+def _store(builder: Builder, array: Value, offset: Value, vector: Value) -> None:
     """Write a vector at `offset`."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, array, values[0], values[1], vector.lanes), align=1)
-
-    return types.void(array, types.intp, Vector(array.dtype)), build
+    builder.store(vector, _pointer(builder, array, offset, vector.type.count), align=1)
 
 
-@intrinsic
-def splat(typing: Any, value: Any) -> Any:
+def _splat(builder: Builder, value: Value) -> Value:
     """A number in every lane: float32 for a float, int16 for an integer."""
-    vector = Vector(types.float32 if isinstance(value, types.Float) else types.int16)
+    single = builder.insert_element(ir.VectorType(value.type, 1)(ir.Undefined), value, _I32(0))
+    return _shuffle(builder, single, single, [0] * (FLOATS if value.type == ir.FloatType() else SHORTS))
 
-    return vector(vector.dtype), lambda context, builder, _, values: _repeat(builder, values[0], vector.lanes)
 
-
-@intrinsic
-def spread(typing: Any, array: Any, offset: Any) -> Any:
+def _spread(builder: Builder, array: Value, offset: Value) -> Value:
     """The float at `offset`, in every lane."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        single = builder.load(_pointer(context, builder, array, values[0], values[1], 1), align=4)
-        return _repeat(builder, builder.extract_element(single, _I32(0)), FLOATS)
-
-    return Vector(types.float32)(array, types.intp), build
+    return _splat(builder, builder.load(builder.gep(array, [offset])))
 
 
-@intrinsic
-def total(typing: Any, vector: Any) -> Any:
-    """The sum of a float vector's lanes."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        zero = ir.FloatType()(-0.0)
-        return _call(builder, "vector.reduce.fadd", zero.type, zero, values[0], fastmath=("reassoc",))
-
-    return types.float32(vector), build
+def _vector(kind: types.Type) -> Vector:
+    return Vector(types.int16 if isinstance(kind, types.Integer) and kind != types.int8 else types.float32)
 
 
-def _exchange(builder: Any, vector: Any, distance: int) -> Any:
-    partners = ir.Constant(ir.VectorType(_I32, FLOATS), [lane ^ distance for lane in range(FLOATS)])
-    return builder.shuffle_vector(vector, vector, partners)
+def _lanewise(on_floats: Any, on_shorts: str) -> Any:
+    def emit(builder: Builder, a: Value, b: Value) -> Value:
+        return on_floats(builder, a, b) if a.type == _FLOATS else _call(builder, on_shorts, a.type, a, b)
+
+    return _instruction(lambda a, b: a(a, a))(emit)
 
 
-@intrinsic
-def swap_pairs(typing: Any, vector: Any) -> Any:
-    """Exchange a float vector's lanes 0 and 1, 2 and 3, and so on."""
-    return vector(vector), lambda context, builder, _, values: _exchange(builder, values[0], 1)
+def _greater(builder: Builder, a: Value, b: Value, chosen: Value, otherwise: Value) -> Value:
+    """Lane by lane, `chosen` where the float a > b, and `otherwise` elsewhere."""
+    return builder.select(builder.fcmp_ordered(">", a, b), chosen, otherwise)
 
 
-@intrinsic
-def magnitude(typing: Any, vector: Any) -> Any:
-    """The absolute value of each float lane."""
-    return vector(vector), lambda context, builder, _, values: _call(builder, "fabs", values[0].type, *values)
+def _exchange(builder: Builder, vector: Value, distance: int) -> Value:
+    return _shuffle(builder, vector, vector, [lane ^ distance for lane in range(FLOATS)])
 
 
-@intrinsic
-def argmax(typing: Any, vector: Any) -> Any:
-    """The first lane that holds a float vector's maximum."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        largest = values[0]
-        for distance in (8, 4, 2, 1):
-            largest = _pick(">")(builder, largest, _exchange(builder, largest, distance))
-        mask = builder.bitcast(builder.fcmp_unordered("==", values[0], largest), ir.IntType(FLOATS))
-        return builder.cttz(mask, cgutils.false_bit)
-
-    return types.uint16(vector), build
+load = _instruction(lambda array, offset: _vector(array.dtype)(array, _N))(_load)
+store = _instruction(lambda array, offset, vector: types.void(array, _N, Vector(array.dtype)))(_store)
+splat = _instruction(lambda value: _vector(value)(_vector(value).dtype))(_splat)
+spread = _instruction(lambda array, offset: Vector(types.float32)(array, _N))(_spread)
+if_greater = _instruction(lambda a, *_: a(a, a, a, a))(_greater)
+swap_pairs = _instruction(lambda a: a(a))(lambda builder, a: _exchange(builder, a, 1))  # lanes 0 and 1, 2 and 3, …
+magnitude = _instruction(lambda a: a(a))(lambda builder, a: _call(builder, "fabs", a.type, a))
+minimum = _lanewise(lambda builder, a, b: _greater(builder, b, a, a, b), "smin")
+maximum = _lanewise(lambda builder, a, b: _greater(builder, a, b, a, b), "smax")
 
 
-@intrinsic
-def sqrt(typing: Any, vector: Any) -> Any:
-    """The square root of each lane."""
-    return vector(vector), lambda context, builder, _, values: _call(builder, "sqrt", values[0].type, *values)
-
-
-@intrinsic
-def l1_distance(typing: Any, first: Any, offset: Any, second: Any, other_offset: Any) -> Any:
-    """The sum of absolute differences of two runs of 128 unsigned bytes."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        wide = ir.VectorType(_I32, 128)
-        a = builder.load(_pointer(context, builder, first, values[0], values[1], 128), align=1)
-        b = builder.load(_pointer(context, builder, second, values[2], values[3], 128), align=1)
-        difference = builder.sub(builder.zext(a, wide), builder.zext(b, wide))
-        return _call(builder, "vector.reduce.add", _I32, _call(builder, "abs", wide, difference, cgutils.true_bit))
-
-    return types.int32(first, types.intp, second, types.intp), build
-
-
-@intrinsic
-def prefetch(typing: Any, array: Any, offset: Any) -> Any:
-    """Ask the processor to fetch the cache line at `offset`."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointer = builder.bitcast(_pointer(context, builder, array, values[0], values[1], 1), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _I32, _I32, _I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, _I32(0), _I32(3), _I32(1)])
-
-    return types.void(array, types.intp), build
-
-
-def _lanewise(on_floats: Any, on_shorts: Any) -> Any:
-    """A binary operation on vectors, from its two ways of emitting code."""
-
-    @intrinsic
-    def operation(typing: Any, first: Any, second: Any) -> Any:
-        emit = on_floats if first.dtype == types.float32 else on_shorts
-        return first(first, first), lambda context, builder, signature, values: emit(builder, *values)
-
-    return operation
-
-
-def _named(name: str) -> Any:
-    return lambda builder, a, b: _call(builder, name, a.type, a, b)
-
-
-def _pick(comparison: str) -> Any:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
-
-
-def _define(operators: list[Any], operation: Any) -> None:
+def _define(operation: Any, *operators: object) -> None:
     for each in operators:
         overload(each)(lambda a, b: (lambda a, b: operation(a, b)) if isinstance(a, Vector) else None)
 
 
-minimum = _lanewise(_pick("<"), _named("smin"))
-maximum = _lanewise(_pick(">"), _named("smax"))
-_define([operator.add, operator.iadd], _lanewise(lambda b, x, y: b.fadd(x, y, flags=_FAST), _named("sadd.sat")))
-_define([operator.sub, operator.isub], _lanewise(lambda b, x, y: b.fsub(x, y, flags=_FAST), _named("ssub.sat")))
-_define([operator.mul], _lanewise(lambda b, x, y: b.fmul(x, y, flags=_FAST), None))
-_define([operator.rshift], _lanewise(None, lambda b, x, y: b.ashr(x, y)))
-_define([operator.truediv], _lanewise(lambda b, x, y: b.fdiv(x, y), None))
+_define(_lanewise(lambda builder, a, b: builder.fadd(a, b, flags=_FAST), "sadd.sat"), operator.add, operator.iadd)
+_define(_lanewise(lambda builder, a, b: builder.fsub(a, b, flags=_FAST), "ssub.sat"), operator.sub, operator.isub)
+_define(_instruction(lambda a, b: a(a, a))(lambda builder, a, b: builder.fmul(a, b, flags=_FAST)), operator.mul)
+_define(_instruction(lambda a, b: a(a, a))(lambda builder, a, b: builder.ashr(a, b)), operator.rshift)
+
+
+@_instruction(lambda vector: types.float32(vector))
+def total(builder: Builder, vector: Value) -> Value:
+    """The sum of a float vector's lanes."""
+    return _call(builder, "vector.reduce.fadd", ir.FloatType(), ir.FloatType()(-0.0), vector, fastmath=("reassoc",))
+
+
+@_instruction(lambda vector: types.uint16(vector))
+def argmax(builder: Builder, vector: Value) -> Value:
+    """The first lane that holds a float vector's maximum."""
+    largest = vector
+    for distance in (8, 4, 2, 1):
+        other = _exchange(builder, largest, distance)
+        largest = _greater(builder, largest, other, largest, other)
+    return builder.cttz(
+        builder.bitcast(builder.fcmp_unordered("==", vector, largest), ir.IntType(16)), cgutils.false_bit
+    )
+
+
+@_instruction(lambda first, _, second, __: types.int32(first, _N, second, _N))
+def l1_distance(builder: Builder, first: Value, offset: Value, second: Value, other_offset: Value) -> Value:
+    """The sum of absolute differences of two runs of 128 unsigned bytes."""
+    wide, runs = ir.VectorType(_I32, 128), ((first, offset), (second, other_offset))
+    a, b = (builder.zext(builder.load(_pointer(builder, *run, 128), align=1), wide) for run in runs)
+    return _call(builder, "vector.reduce.add", _I32, _call(builder, "abs", wide, builder.sub(a, b), cgutils.true_bit))
+
+
+@_instruction(lambda array, _: types.void(array, _N))
+def prefetch(builder: Builder, array: Value, offset: Value) -> None:
+    """Ask the processor to fetch the cache line at `offset`."""
+    values = [builder.bitcast(builder.gep(array, [offset]), cgutils.voidptr_t), _I32(0), _I32(3), _I32(1)]
+    kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), values)
+
+
+def _nth(builder: Builder, start: Value, n: int | Value, pitch: Value) -> Value:
+    return builder.add(start, builder.mul(start.type(n) if isinstance(n, int) else n, pitch))
+
+
+@_instruction(lambda *given: types.void(given[0], _N, _N, given[3], _N, _N))
+def transpose(builder: Builder, source: Value, start: Value, pitch: Value, out: Value, at: Value, gap: Value) -> None:
+    """Write the 16 vectors source[start + i·pitch], transposed, as the 16 vectors out[at + i·gap]."""
+    rows = [_load(builder, source, _nth(builder, start, i, pitch)) for i in range(16)]
+    halves = [[half + i // 2 + i % 2 * 16 for i in range(16)] for half in (0, 8)]
+    for _ in range(4):  # four perfect shuffles
+        rows = [_shuffle(builder, rows[i], rows[i + 8], half) for i in range(8) for half in halves]
+    for i, row in enumerate(rows):
+        _store(builder, out, _nth(builder, at, i, gap), row)
+
+
+@_instruction(lambda *given: types.void(_N, given[1], _N, _N, _N, given[5], _N, _N, given[8], _N, _N, types.boolean))
+def eight_sums(
+    builder: Builder, count: Value, weights: Value, first: Value, step: Value, gap: Value,
+    vectors: Value, start: Value, pitch: Value, out: Value, at: Value, out_pitch: Value, add: Value,
+) -> None:  # fmt: skip
+    """The heart of a matrix product. For f from 0 to 7, with the sum over t below `count`, set or `add` to
+
+    vector out[at + f·out_pitch] = Σ weights[first + t·step + f·gap] × vector vectors[start + t·pitch]
+    """
+    places = [_nth(builder, at, f, out_pitch) for f in range(8)]
+    sums = [
+        cgutils.alloca_once_value(builder, builder.select(add, _load(builder, out, x), _FLOATS(None))) for x in places
+    ]
+    with cgutils.for_range(builder, count) as loop:
+        vector, base = (
+            _load(builder, vectors, _nth(builder, start, loop.index, pitch)),
+            _nth(builder, first, loop.index, step),
+        )
+        for f, each in enumerate(sums):
+            term = builder.fmul(_spread(builder, weights, _nth(builder, base, f, gap)), vector, flags=_FAST)
+            builder.store(builder.fadd(builder.load(each), term, flags=_FAST), each)
+    for place, each in zip(places, sums, strict=True):
+        _store(builder, out, place, builder.load(each))
 
 
 @register_jitable
-def room(rows: int, columns: int) -> Any:
+def whole_vectors(count: int) -> int:
+    """`count`, rounded up to a multiple of FLOATS."""
+    return -(-count // FLOATS) * FLOATS
+
+
+@register_jitable
+def aligned_empty(rows: int, columns: int) -> Array:
     """Uninitialised float32 that starts on a cache line. A vector that straddles two lines costs double."""
     spare = np.empty(rows * columns + FLOATS, np.float32)
     start = -np.int64(spare.ctypes.data // 4) % FLOATS
     return spare[start : start + rows * columns].reshape(rows, columns)
 
 
-def aligned(array: Any) -> Any:
+@register_jitable
+def aligned_zeros(rows: int, columns: int) -> Array:
+    """`aligned_empty`, cleared. `columns` is a multiple of FLOATS."""
+    array = aligned_empty(rows, columns)
+    for at in range(0, array.size, FLOATS):
+        store(array, at, splat(0.0))
+    return array
+
+
+def aligned(array: Array) -> Array:
     """A float32 copy that starts on a cache line."""
-    copy = room(1, array.size).reshape(array.shape)
+    copy = aligned_empty(1, array.size).reshape(array.shape)
     copy[:] = array
     return copy
-
-
-@numba.njit(inline="always")
-def eight_sums(
-    weights: Any, first: int, step: int, gap: int, vectors: Any, start: int, pitch: int, count: int,
-    out: Any, at: int, out_pitch: int,
-) -> None:  # fmt: skip
-    """The heart of a matrix product. For f from 0 to 7, with the sum over t below `count`:
-
-    vector out[at + f·out_pitch] = Σ weights[first + t·step + f·gap] × vector vectors[start + t·pitch]
-    """
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
-    for t in range(count):
-        vector, k = load(vectors, start + t * pitch), first + t * step
-        s0, s1 = s0 + spread(weights, k) * vector, s1 + spread(weights, k + gap) * vector
-        s2, s3 = s2 + spread(weights, k + 2 * gap) * vector, s3 + spread(weights, k + 3 * gap) * vector
-        s4, s5 = s4 + spread(weights, k + 4 * gap) * vector, s5 + spread(weights, k + 5 * gap) * vector
-        s6, s7 = s6 + spread(weights, k + 6 * gap) * vector, s7 + spread(weights, k + 7 * gap) * vector
-    for f, value in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
-        store(out, at + f * out_pitch, value)

@@ -7,36 +7,25 @@ from math import ceil
 import numpy as np
 from tqdm import tqdm
 
+from srlib._kernels.separable import Separable
 from srlib._kernels.threads import blocks, thread_stream
 from srlib.images import Array
-from srlib.resample import Separable, resizing
 
 TILE = 272  # input pixels. Tiles and margins are multiples of 4, which keeps the paper's patch grid in place.
 
 
 def in_tiles(
-    work: Callable[[Array], Array],
-    image: Array,
-    scale: int,
-    shape: tuple[int, int],
-    *,
-    margin: int,
-    progress: bool,
+    work: Callable[[Array], Array], image: Array, scale: int, final: Separable | None, *, margin: int, progress: bool
 ) -> Array:
-    """Apply `work`, which enlarges by `scale` and looks `margin` pixels around, and resize the result to `shape`."""
-    full = image.shape[0] * scale, image.shape[1] * scale
-    final = None if full == shape else resizing(full, shape)
+    """Apply `work`, which enlarges by `scale` and looks `margin` pixels around, and then any `final` resizing."""
+    shape = final.new_shape if final else (len(image) * scale, image.shape[1] * scale)
     result = np.empty(shape + image.shape[2:], np.float32)
 
     def fill(tile: tuple[slice, ...]) -> None:
-        seen = [
-            slice(max(part.start - margin, 0), min(part.stop + margin, n))
-            for part, n in zip(tile, image.shape, strict=False)
-        ]
+        seen = [slice(max(tile[k].start - margin, 0), min(tile[k].stop + margin, image.shape[k])) for k in (0, 1)]
         made = [slice(part.start * scale, part.stop * scale) for part in seen]
         rows, columns = (
-            slice(part.start * new // old, part.stop * new // old)
-            for part, new, old in zip(tile, shape, image.shape, strict=False)
+            slice(*(n * shape[k] // image.shape[k] for n in (tile[k].start, tile[k].stop))) for k in (0, 1)
         )
         if rows.start == rows.stop or columns.start == columns.stop:
             return

@@ -47,16 +47,17 @@ class Case:
         """The image to be recovered."""
         return np.ascontiguousarray(crop_to_multiple(opaque(as_image(read_image(self.path))), scale))
 
-    def gallery(self, run: str) -> Gallery:
+    def gallery(self) -> Gallery:
         """The references, without the original or any exact copy of it."""
-        everything, original = _read_gallery(self.references, run), opaque(as_image(read_image(self.path)))
+        files = tuple((path, path.stat().st_ctime_ns, path.stat().st_mtime_ns) for path in self.references or ())
+        everything, original = _read_gallery(files), opaque(as_image(read_image(self.path)))
         return everything.subset(i for i, each in enumerate(everything) if not np.array_equal(each, original))
 
 
 @lru_cache(1)
-def _read_gallery(paths: tuple[Path, ...], run: str) -> Gallery:
-    """A worker keeps one person's gallery from face to face, but not from one run to the next."""
-    return Gallery(map(read_image, paths))
+def _read_gallery(files: tuple[tuple[Path, int, int], ...]) -> Gallery:
+    """A worker keeps one person's gallery for as long as its files stay the same."""
+    return Gallery(read_image(path) for path, *_ in files)
 
 
 def list_cases(

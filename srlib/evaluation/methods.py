@@ -2,15 +2,16 @@
 
 import runpy
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from traceback import walk_tb
 from typing import Any
 
 import srlib
+from srlib import hallucination, zooming
 from srlib.datasets import digest
 from srlib.evaluation.cases import Case, check_distinct
 from srlib.evaluation.results import printable
@@ -33,8 +34,9 @@ class Scorable:
         return self.source(*arguments)
 
 
-def resolve(methods: Methods, cases: list[Case], faces: bool) -> dict[str, Scorable]:
-    """Label and check each method. Bicubic comes first, whether asked for or not."""
+@contextmanager
+def resolve(methods: Methods, cases: list[Case], faces: bool) -> Iterator[dict[str, Scorable]]:
+    """Label and check each method, for the length of a run. Bicubic comes first, whether asked for or not."""
     if not isinstance(methods, Mapping):
         listed = [methods] if isinstance(methods, str | Path) or callable(methods) else list(methods)
         methods = {label_of(method): method for method in listed}
@@ -42,9 +44,11 @@ def resolve(methods: Methods, cases: list[Case], faces: bool) -> dict[str, Scora
             raise ValueError("two methods have one name: pass a dictionary from label to method")
     if methods.get("bicubic", "bicubic") != "bicubic":
         raise ValueError("the label 'bicubic' belongs to the baseline: choose another")
-    return {
-        printable(label): _resolve(method, cases, faces) for label, method in {"bicubic": "bicubic", **methods}.items()
-    }
+    import_path, methods = list(sys.path), {"bicubic": "bicubic", **methods}
+    try:
+        yield {printable(label): _resolve(method, cases, faces) for label, method in methods.items()}
+    finally:
+        sys.path[:] = import_path
 
 
 def label_of(method: str | Path | Callable[..., object]) -> str:
@@ -55,11 +59,11 @@ def label_of(method: str | Path | Callable[..., object]) -> str:
 
 
 def _resolve(method: Method, cases: list[Case], faces: bool) -> Scorable:
-    built_in = import_module("srlib.hallucination" if faces else "srlib.zooming").METHODS
+    built_in = (hallucination if faces else zooming).METHODS
     if callable(method):
         return Scorable(method)
     if method in built_in:
-        return Scorable(partial(srlib.hallucinate if faces else srlib.zoom, method=method))
+        return Scorable(partial(srlib.hallucinate if faces else srlib.zoom, method=str(method)))
     if Path(method).is_dir():
         check_distinct(cases)
         outputs = [Path(method) / case.file_name for case in cases]
@@ -71,7 +75,7 @@ def _resolve(method: Method, cases: list[Case], faces: bool) -> Scorable:
         raise ValueError(
             f"unknown method {str(method)!r}: expected {', '.join(built_in)}, a folder, or FILE.py:FUNCTION"
         )
-    sys.path.append(str(Path(file).resolve().parent))  # the file may import its neighbours
+    sys.path.append(str(Path(file).resolve().parent))  # the file may import its neighbours, until `resolve` ends
     function = _call_into(file, runpy.run_path, file).get(name)
     if not callable(function):
         raise ValueError(f"{file} defines no function {name!r}")

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from srlib._io.storage import PathLike, write_text
+from srlib.datasets import EMBEDDED
 
 _FORMULA = ("=", "+", "-", "@", "'", "\t", "\r")
 
@@ -42,6 +43,14 @@ class Difference(NamedTuple):
 def printable(name: str) -> str:
     """A name with escapes for its control characters, and for the bytes of a file name that isn't UTF-8."""
     return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1].replace("udc", "x"), name)
+
+
+def published(data: str, scale: int, metric: str = "psnr") -> dict[str, float]:
+    """Other methods' scores on a data set, quoted from the tables that docs/results.md names. We didn't measure them."""
+    rows = csv.DictReader((EMBEDDED / "published.csv").read_text(encoding="utf-8").splitlines())
+    return {
+        row["method"]: float(score) for row in rows if row["data"] == data and (score := row.get(f"{metric} x{scale}"))
+    }
 
 
 def to_csv(rows: Iterable[Iterable[Any]]) -> str:

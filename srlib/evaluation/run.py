@@ -1,9 +1,9 @@
 """`evaluate`: score every case with every method, through joblib."""
 
 import os
+import sys
 import threading
 import time
-import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -45,42 +45,52 @@ def evaluate(
 
     Parameters
     ----------
-    methods : one, a list, or a dictionary from label to method. A method is a built-in name; a function
-        `f(small, scale)`, or `f(small, references, scale)` for faces; "FILE.py:FUNCTION"; or a folder of
-        outputs, named as `export_inputs` names the inputs.
-    data : "set5", "set14", "b100", "pubfig83", "pubfig83-aligned", "orl", or a folder of originals.
-    scale : by default 2, or 4 for faces.
-    faces : say True for a folder that has a subfolder for each person.
-    split : which people: "all", "test", "train", or "sample" (a face for each test person, 60 references).
-    references : whose photographs a face gets: "same", "strangers", "mixed" or "none".
-    keep_references : `f(original, gallery)`, giving the indices of the references to keep.
-    degrade : `f(original, scale)`, making the input. By default bicubic reduction to 8 bits.
-    every : score only every n-th image.
-    output : a CSV file for the score of each image. Run the same call again to resume after a kill.
-    trust_saved : reuse the scores in `output` unchecked, as a method that uses randomness needs. By default
-        two finished images are scored again, and the run is refused if a score has changed.
-    jobs : the number of processes; by default one for each core.
-    cluster : the address of a Dask scheduler whose workers see the same files.
+    methods : a method, a list, or a dictionary from label to method
+        A method is a built-in name; a function `f(small, scale)`, or `f(small, references, scale)` for faces;
+        "FILE.py:FUNCTION"; or a folder of outputs, named as `export_inputs` names the inputs.
+    data, scale : str or path, int
+        "set5", "set14", "b100", "pubfig83", "pubfig83-aligned", "orl", or a folder; by default ×2, or ×4 for faces.
+    faces, split, references : bool, str, str
+        True for a folder with a subfolder for each person. Which people: "all", "test", "train", or "sample" (a face
+        for each test person, with 60 references). Whose photographs each gets: "same", "strangers", "mixed" or "none".
+    keep_references, degrade : callable
+        `f(original, gallery)` gives the indices of the references to keep. `f(original, scale)` makes the input.
+    every : int
+        Score only every n-th image.
+    output, trust_saved : path, bool
+        A CSV file for each image's scores, from which the same call resumes. It first scores two finished images
+        again, and refuses if a score has changed, unless `trust_saved`, which a method that uses randomness needs.
+    jobs, cluster, progress : int, str, bool
+        Processes, by default one for each core; or a Dask scheduler whose workers see the same files; show a bar.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> results = evaluate("backprojection", "orl", every=10, jobs=1)
+    >>> results.difference("backprojection", "bicubic").low > 0
+    True
     """
     scale, faces = task_of(data, scale, faces)
     cases, skipped = list_cases(str(data), scale, faces, split, references, every)
-    scorables, run, journal = resolve(methods, cases, faces), uuid.uuid4().hex, None
-    if output is not None:
-        settings = {
-            "images": joblib.hash([case.name for case in cases]) + digest(case.path for case in cases),
-            "scale": scale,
-            "references": [faces, split, references, keep_references and label_of(keep_references)],
-            "methods": sorted(scorables),
-        }
-        journal = Journal(output, settings, {label: each.digest for label, each in scorables.items()}, trust_saved)
-    done = {(row.image, row.method): row for row in (journal.rows if journal else [])}
-    reused = sum((case.name, label) in done for case in cases for label in scorables)
-
-    with _workers(jobs, cluster) as parallel:
+    with resolve(methods, cases, faces) as scorables, _workers(jobs, cluster) as parallel:
+        journal = None
+        if output is not None:
+            settings = {
+                "images": joblib.hash([case.name for case in cases]) + digest(case.path for case in cases),
+                "scale": scale,
+                "references": [faces, split, references, keep_references and label_of(keep_references)],
+                "methods": sorted(scorables),
+            }
+            journal = Journal(output, settings, {label: each.digest for label, each in scorables.items()}, trust_saved)
+        done = {(row.image, row.method): row for row in (journal.rows if journal else [])}
+        reused = sum((case.name, label) in done for case in cases for label in scorables)
 
         def score(wanted: Callable[[str, str], bool]) -> Iterator[list[Row]]:
             work = [(case, {k: each for k, each in scorables.items() if wanted(case.name, k)}) for case in cases]
-            tasks = [joblib.delayed(_score)(*each, scale, degrade, keep_references, run) for each in work if each[1]]
+            tasks = [joblib.delayed(_score)(*each, scale, degrade, keep_references) for each in work if each[1]]
             return tqdm(parallel(tasks), total=len(tasks), unit="image", disable=None if progress and tasks else True)
 
         if journal and not trust_saved and (again := journal.to_recheck()):
@@ -105,13 +115,14 @@ def _workers(jobs: int, cluster: str | None) -> Iterator[joblib.Parallel]:
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         if cluster:
             stack.enter_context(_client(cluster))
-        local = {"backend": "loky", "initializer": _end_with_parent, "initargs": (os.getpid(),)}
+        local = {"backend": "loky", "initializer": _start_worker, "initargs": (os.getpid(), list(sys.path))}
         stack.enter_context(joblib.parallel_config(**{"backend": "dask"} if cluster else local))
         yield joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
 
 
-def _end_with_parent(parent: int) -> None:
-    """Have this worker end when the run does, even if that is killed."""
+def _start_worker(parent: int, import_path: list[str]) -> None:
+    """Have this worker find the user's modules, and end when the run does, even if that is killed."""
+    sys.path[:] = import_path
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
@@ -137,12 +148,11 @@ def _score(
     scale: int,
     degrade: Callable[[Array, int], Array],
     keep_references: ReferenceFilter | None,
-    run: str,
 ) -> list[Row]:
     original = case.original(scale)
     small, galleries = degrade(original, scale), []
     if case.references is not None:
-        gallery = case.gallery(run)
+        gallery = case.gallery()
         galleries = [gallery.subset(keep_references(original, gallery)) if keep_references else gallery]
     rows = []
     for label, method in methods.items():

@@ -1,0 +1,1 @@
+"""The convex paper, in its order: dense_sift, flow, candidates, convex. Its rival is tappen."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
+from typing import overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +14,6 @@ from srlib.faces.flow import check_flow_size, match, warp
 from srlib.images import Array, as_image, luminance, opaque, planes, whole_scale
 from srlib.resample import enlarge, observe, resize
 
-CANDIDATES = 6
-SHORTLIST = 12
 COARSE_SIDE = 32  # references are first ranked at the pyramid level that fits in this
 
 
@@ -64,7 +63,10 @@ def reframe(image: Array, shape: tuple[int, ...]) -> Array:
 class Gallery(Sequence[Array]):
     """Reference faces, prepared once for each size of query and reused.
 
-    References may differ from the query in size and colour; they should be framed about as it is.
+    Parameters
+    ----------
+    references : iterable of array_like
+        Of any size and colour, but framed about as the query is.
     """
 
     def __init__(self, references: Iterable[ArrayLike]) -> None:
@@ -77,8 +79,12 @@ class Gallery(Sequence[Array]):
     def __len__(self) -> int:
         return len(self._members)
 
-    def __getitem__(self, index: int) -> Array:  # type: ignore[override]
-        return self._images[self._members[index]]
+    @overload
+    def __getitem__(self, index: int) -> Array: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Gallery": ...
+    def __getitem__(self, index: int | slice) -> "Array | Gallery":
+        return self.subset(range(len(self))[index]) if isinstance(index, slice) else self._images[self._members[index]]
 
     def subset(self, indices: Iterable[int]) -> "Gallery":
         """A gallery of some of these references, which shares the preparation."""
@@ -109,17 +115,12 @@ def as_gallery(references: Iterable[ArrayLike]) -> Gallery:
 def coarse_energies(levels: list[Array], prepared: list[Prepared]) -> list[float]:
     """A quick stand-in for each reference's SIFT-flow energy, from the top of the pyramids."""
     coarse = coarse_levels(levels)
-    options = {"finest": len(levels) - len(coarse), "top_radius": 3, "sweeps": 2}
-    return thread_map(lambda each: match(coarse, each.coarse, **options).energy, prepared)
+    finest = len(levels) - len(coarse)
+    return thread_map(lambda each: match(coarse, each.coarse, finest=finest, top_radius=3, sweeps=2).energy, prepared)
 
 
 def find_candidates(
-    face: ArrayLike,
-    references: Iterable[ArrayLike],
-    scale: int = 4,
-    *,
-    count: int = CANDIDATES,
-    shortlist: int | None = SHORTLIST,
+    face: ArrayLike, references: Iterable[ArrayLike], scale: int = 4, *, count: int = 6, shortlist: int | None = 12
 ) -> list[Candidate]:
     """The `count` references of least SIFT-flow energy, best first, warped onto the face (§4).
 
@@ -128,6 +129,8 @@ def find_candidates(
     ranks them all, and the first `shortlist` get the full one. Before warping, the flow is smoothed by half
     a pixel of the small face, which is all the precision it has.
     """
+    if count < 1:
+        raise ValueError(f"expected at least one candidate, got {count}")
     small, scale = opaque(as_image(face)), whole_scale(scale)
     prepared = as_gallery(references).prepare(small.shape, scale)
     levels = describe(small, scale)
@@ -136,10 +139,5 @@ def find_candidates(
         chosen = np.argsort(coarse_energies(levels, prepared), kind="stable")[:keep].tolist()
     flows = thread_map(lambda index: match(levels, describe(prepared[index].small, scale)), chosen)
     ranked = sorted(zip(chosen, flows, strict=True), key=lambda pair: (pair[1].energy, pair[0]))
-    candidates = []
-    for index, found in ranked[:count]:
-        sharp = prepared[index].sharp
-        candidates.append(
-            Candidate(index, found.energy, found.flow, sharp, warp(sharp, found.flow, smoothing=scale / 2))
-        )
-    return candidates
+    sharp = [(index, found, prepared[index].sharp) for index, found in ranked[:count]]
+    return [Candidate(n, w.energy, w.flow, g, warp(g, w, smoothing=scale / 2)) for n, w, g in sharp]

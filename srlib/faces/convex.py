@@ -1,24 +1,28 @@
 """Eq. 1 of the convex paper, and its primal-dual solver."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from srlib._kernels.compiler import kernel
-from srlib._kernels.simd import FLOATS, load, maximum, minimum, splat, sqrt, store
-from srlib.banded import Sandwich, from_stack, pad, to_stack
-from srlib.images import Array, as_image, planes, whole_scale
-from srlib.resample import antialias_sigma, blur, blurring, resize, resizing
+from srlib._kernels.convex import gradient, gradient_adjoint, move, project_on_discs, sorted_slopes, staircase
+from srlib.images import Array, as_floats, as_image, planes, whole_scale
+from srlib.resample import Blur, Separable, antialias_sigma, blur_operator, blur_taps, enlarge, resize_operator
 
 LAMBDA, GAMMA = 5e4, 20.0
 RELAXATION = 1.8
 
 
-def high_pass(image: Array, scale: int) -> Array:
+def high_pass(image: Array, scale: int, blur_model: str | Blur = "gaussian") -> Array:
     """H = δ − B: what the blur removes."""
-    return image - blur(image, antialias_sigma(scale))
+    return as_floats(image) - blur_operator(image.shape, _blur(scale, blur_model))(image)
+
+
+def _blur(scale: int, blur_model: str | Blur) -> Blur:
+    """B: the paper's Gaussian, unless another blur is given."""
+    return antialias_sigma(scale) if isinstance(blur_model, str) else blur_model
 
 
 def energy_terms(
@@ -29,16 +33,16 @@ def energy_terms(
     *,
     fidelity: float = LAMBDA,
     detail: float = GAMMA,
-    blur_model: str = "gaussian",
+    blur_model: str | Blur = "gaussian",
     couple_channels: bool = False,
     weights: Array | None = None,
 ) -> tuple[float, float, float]:
     """The three terms of Eq. 1 at `estimate`: ‖∇u‖₂,₁, λ‖DBu − f‖² and γΣ‖H(u − gᵢ)‖₁. See `solve`."""
-    u = planes(estimate).astype(np.float64)
+    u, f, *g = (planes(as_floats(each)).astype(np.float64) for each in (estimate, face, *candidates))
     squares = np.diff(u, axis=0, append=u[-1:]) ** 2 + np.diff(u, axis=1, append=u[:, -1:]) ** 2
     smoothness = np.sqrt(squares.sum(axis=2) if couple_channels else squares).sum()
-    misfit = ((resize(u, face.shape, blur_model) - planes(face)) ** 2).sum()
-    differences = [np.abs(high_pass(u - planes(candidate), scale)).sum(axis=2) for candidate in candidates]
+    misfit = ((resize_operator(u.shape, f.shape, blur_model)(u) - f) ** 2).sum()
+    differences = [np.abs(high_pass(u - g_i, scale, blur_model)).sum(axis=2) for g_i in g]
     distance = np.sum(differences if weights is None else weights * differences)
     return float(smoothness), float(fidelity * misfit), float(detail * distance)
 
@@ -58,12 +62,12 @@ class Solution:
 
 def solve(
     face: ArrayLike,
-    candidates: Sequence[Array],
+    candidates: Sequence[ArrayLike],
     scale: int = 4,
     *,
     fidelity: float = LAMBDA,
     detail: float = GAMMA,
-    blur_model: str = "gaussian",
+    blur_model: str | Blur = "gaussian",
     couple_channels: bool = False,
     weights: Array | None = None,
     iterations: int | None = None,
@@ -72,173 +76,126 @@ def solve(
 ) -> Solution:
     """Minimise Eq. 1:  ‖∇u‖₂,₁ + λ‖DBu − f‖² + γΣᵢ‖H(u − gᵢ)‖₁.
 
-    The iteration is Chambolle and Pock's, over-relaxed, with τ(8σₚ + σᵣ) = 1:
+    The iteration is Chambolle and Pock's, over-relaxed by ρ, with τ(8σₚ + ‖H‖²σᵣ) = 1::
 
-        ũ = prox of τλ‖DB· − f‖²  at  u − τ(∇ᵀp + Hr)
-        p̃ = p + σₚ∇(2ũ − u), projected onto |p| ≤ 1 at each pixel
-        r̃ = prox of σᵣ(γΣ|· − Hgᵢ|)*  at  r + σᵣH(2ũ − u)
+        ũ = prox of τλ‖DB· − f‖²  at  u − τ(∇ᵀp + Hᵀr)
+        ū = 2ũ − u
+        p̃ = p + σₚ∇ū, projected onto |p| ≤ 1 at each pixel
+        r̃ = prox of σᵣ(γΣ|· − Hgᵢ|)*  at  r + σᵣHū
         (u, p, r) += ρ((ũ, p̃, r̃) − (u, p, r))
 
-    It departs from the paper's in cost only. DB is separable, so two small SVDs replace conjugate
-    gradients, and with the candidates sorted at each pixel one dual image r replaces 2N.
+    It departs from the paper's (Eqs. 7-10) in cost only: see `data_prox` and `candidate_slopes`.
 
     Parameters
     ----------
-    face : f, the small image.
-    candidates : the gᵢ, aligned, `scale` times the size of `face`, with its channels.
-    fidelity : λ. Larger holds the result closer to the input.
-    detail : γ. Larger takes more from the candidates; 0 ignores them.
-    blur_model : DB, as a kernel of `srlib.resample.resizing`. "gaussian" is the paper's.
-    couple_channels : use vectorial TV, where the paper solves channel by channel.
-    weights : a weight for each candidate and pixel, shaped (N, rows, columns); by default 1.
-    iterations : by default enough for a relative energy gap of 1e-3: 100, or 300 with TV alone.
-    step : τ. By default it is balanced against the size of the dual variables.
-    record_every : how often to add the energy to the history; by default never.
+    face, candidates, scale : array_like, sequence of array_like, int
+        f; the gᵢ, aligned, `scale` times its size and with its channels; ξ.
+    fidelity, detail : float
+        λ and γ. A larger λ holds the result closer to the input. A larger γ takes more from the candidates.
+    blur_model : str, float or taps
+        B: "gaussian" for the paper's, any σ, a filter's taps, or (taps down, taps across). "bicubic" and the
+        other kernels of `resize_operator` replace DB, and leave H as the paper has it.
+    couple_channels : bool
+        Use vectorial TV, where the paper solves channel by channel.
+    weights : (N, rows, columns) array
+        A weight for each candidate and pixel; by default 1.
+    iterations, step, record_every : int, float, int
+        By default 100 iterations, or 300 with TV alone, which reach a relative energy gap of 1e-3; τ, by default
+        balanced against the dual variables' range; and how often to record the energy, by default never.
+
+    Returns
+    -------
+    Solution
+
+    Examples
+    --------
+    >>> from srlib.resample import resize
+    >>> sharp = np.random.default_rng(0).random((16, 16))
+    >>> found = solve(resize(sharp, (4, 4), 1.5), [sharp], blur_model=1.5)
+    >>> bool(np.abs(found.image - sharp).mean() < 0.01)
+    True
     """
-    f, scale = as_image(face), whole_scale(scale)
+    f, g, scale = as_image(face), [as_image(each) for each in candidates], whole_scale(scale)
     shape = (f.shape[0] * scale, f.shape[1] * scale, *f.shape[2:])
-    if any(np.shape(candidate) != shape for candidate in candidates):
+    if any(g_i.shape != shape for g_i in g):
         raise ValueError(f"expected candidates shaped {shape}: {scale} times the face, with its channels")
     if not (fidelity > 0 and detail >= 0):
         raise ValueError(f"expected fidelity > 0 and detail ≥ 0, got {fidelity} and {detail}")
-    smoothing = blurring(shape, antialias_sigma(scale))
-    b = Sandwich(smoothing.rows.toarray(), smoothing.columns.toarray())
-    u = to_stack(resize(f, shape))
-    knots, slopes = _candidate_term([to_stack(g) for g in candidates], weights, detail, b, u.shape)
-    tau, sigma_p, sigma_r = _steps(float(slopes[-1].max()), step)
-    fit = _DataStep(f, shape, blur_model, 2 * fidelity * tau)
+    B, u = blur_operator(shape, _blur(scale, blur_model)), _stack(enlarge(f, scale))
+
+    def H(x: Array, B: Separable = B) -> Array:
+        return x - B.on_stack(x)
+
+    knots, slopes = candidate_slopes([H(_stack(g_i)) for g_i in g], detail, weights, u.shape)
+    tau, sigma_p, sigma_r = _steps(float(slopes[-1].max()), _norm_of_h(_blur(scale, blur_model)), step)
+    fit = data_prox(_stack(f), resize_operator(shape, f.shape, blur_model), 2 * fidelity * tau)
     u = fit(u)  # over-relaxation would only slowly forget a start that misfits the data
-    inside = pad(np.stack([np.ones(shape[:2])] * 2))  # where ∇ is defined: downwards, then rightwards
-    inside[0, shape[0] - 1] = inside[1, :, shape[1] - 1] = 0
-    p, r = np.zeros((2, *u.shape), np.float32), np.zeros_like(u)
-
-    iterations = (100 if slopes.any() else 300) if iterations is None else iterations
-    energies = []
-    for iteration in range(iterations + 1):
-        if record_every and iteration % record_every == 0:
-            terms = energy_terms(
-                from_stack(u, shape),
-                f,
-                candidates,
-                scale,
-                fidelity=fidelity,
-                detail=detail,
-                blur_model=blur_model,
-                couple_channels=couple_channels,
-                weights=weights,
-            )
-            energies.append(sum(terms))
-        if iteration < iterations:
-            ahead = _relax(u, fit(_descend(u, p, r, b(r), tau)))
-            _ascend_smoothness(p, ahead, inside, sigma_p, couple_channels)
-            _ascend_candidates(r, ahead, b(ahead), knots, slopes, sigma_r)
-    return Solution(from_stack(u, shape), energies)
+    p, r, knots = np.zeros((2, *u.shape), np.float32), np.zeros_like(u), sigma_r * knots
+    terms: dict = {"fidelity": fidelity, "detail": detail, "blur_model": blur_model, "couple_channels": couple_channels}
+    iterations, energies = (100 if slopes.any() else 300) if iterations is None else iterations, list[float]()
+    for n in range(iterations + 1):
+        if record_every and n % record_every == 0:
+            energies.append(sum(energy_terms(_unstack(u), f, g, scale, weights=weights, **terms)))
+        if n < iterations:
+            u_new = fit(u - tau * (gradient_adjoint(p) + H(r, B.T)))
+            u_bar = 2 * u_new - u
+            p_new = project_on_discs(p + gradient(sigma_p * u_bar), 2 * len(u) if couple_channels else 2)
+            r_new = staircase(r + sigma_r * H(u_bar), knots, slopes)
+            for x, x_new in (u, u_new), (p, p_new), (r, r_new):
+                move(x, x_new, RELAXATION)
+    return Solution(_unstack(u).reshape(shape), energies)
 
 
-def _steps(dual_range: float, tau: float | None) -> tuple[float, float, float]:
-    """τ, σₚ, σᵣ. Each dual step grows with the range of its variable: 1 for p, γN for r."""
-    tau = tau or (0.045 / (4 + dual_range) if dual_range else 0.02)
-    share = max(dual_range / (dual_range + 8), 1e-4)
-    return tau, (1 - share) / (8 * tau), share / tau
+def data_prox(f: Array, A: Separable, c: float) -> Callable[[Array], Array]:
+    """Eq. 10's ũ ↦ u with (I + cAᵀA)u = ũ + cAᵀf, for A = DB and c = 2λτ. It works in place.
+
+    A is separable, so two small SVDs make the system diagonal, where the paper uses conjugate gradients.
+    """
+    U, s, V = _svd(A)
+    target, shrink = c * s * U.on_stack(f) / (1 + c * s**2), c * s**2 / (1 + c * s**2)
+    return lambda u: V.T.on_stack(target - shrink * V.on_stack(u), add_to=u)
 
 
-def _candidate_term(
-    candidates: list[Array], weights: Array | None, detail: float, b: Sandwich, shape: tuple[int, ...]
+@lru_cache(8)
+def _svd(A: Separable) -> tuple[Separable, Array, Separable]:
+    """A = Uᵀ s V."""
+    (u1, s1, v1), (u2, s2, v2) = (np.linalg.svd(each.toarray(), full_matrices=False) for each in (A.rows, A.columns))
+    return Separable(u1.T, u2.T), np.outer(s1, s2), Separable(v1, v2)
+
+
+def candidate_slopes(
+    Hg: list[Array], gamma: float, weights: Array | None, shape: tuple[int, ...]
 ) -> tuple[Array, Array]:
-    """γΣ|z − Hgᵢ| at each pixel is piecewise linear in z: its sorted knots, and the slopes around them."""
-    knots = np.array([g - b(g) for g in candidates], np.float32).reshape(-1, *shape)
-    sizes = np.empty_like(knots)
-    sizes[:] = detail if weights is None else detail * pad(weights)[:, None]
-    return knots, _sort_knots(knots.reshape(-1, np.prod(shape)), sizes.reshape(-1, np.prod(shape)))
+    """γΣᵢ|z − Hgᵢ| at each pixel is piecewise linear in z: its sorted knots, and the slopes around them.
+
+    The proximal step of its conjugate is then a `staircase`, and one dual image r replaces the paper's wᵢ and rᵢ.
+    """
+    knots = np.array(Hg, np.float32).reshape(-1, *shape)
+    sizes = np.full_like(knots, gamma if weights is None else gamma * weights[:, None])
+    return knots, sorted_slopes(knots.reshape(-1, np.prod(shape)), sizes.reshape(-1, np.prod(shape))).reshape(
+        -1, *shape
+    )
 
 
-@kernel
-def _sort_knots(knots: Array, sizes: Array) -> Array:
-    for last in range(len(knots) - 1, 0, -1):
-        for k in range(last):
-            a, b, size_a, size_b = knots[k], knots[k + 1], sizes[k], sizes[k + 1]
-            for i in range(len(a)):
-                moved = np.float32(a[i] > b[i]) * (size_b[i] - size_a[i])
-                size_a[i], size_b[i] = size_a[i] + moved, size_b[i] - moved
-                a[i], b[i] = min(a[i], b[i]), max(a[i], b[i])
-    slopes = np.zeros((len(knots) + 1, knots.shape[1]), np.float32)
-    for k in range(len(knots)):
-        for i in range(knots.shape[1]):
-            slopes[0, i] -= sizes[k, i]
-    for k in range(len(knots)):
-        for i in range(knots.shape[1]):
-            slopes[k + 1, i] = slopes[k, i] + sizes[k, i] + sizes[k, i]
-    return slopes
+def _steps(dual_range: float, norm_of_h: float, tau: float | None) -> tuple[float, float, float]:
+    """τ, σₚ, σᵣ. Each dual step grows with the range of its variable: 1 for p, γN for r."""
+    tau = float(tau or (0.045 / (4 + dual_range) if dual_range else 0.02))
+    share = max(dual_range / (dual_range + 8), 1e-4)
+    return tau, (1 - share) / (8 * tau), share / (tau * norm_of_h**2)
 
 
-class _DataStep:
-    """Solves (I + cAᵀA)u = ũ + cAᵀf for A = DB, where c = 2λτ, in the basis of A's singular vectors."""
-
-    def __init__(self, f: Array, shape: tuple[int, ...], blur_model: str, c: float) -> None:
-        a = resizing(shape, f.shape, blur_model)
-        (u1, s1, v1), (u2, s2, v2) = (np.linalg.svd(m.toarray(), full_matrices=False) for m in (a.rows, a.columns))
-        s = pad(np.outer(s1, s2))
-        self.analyse, self.synthesise = Sandwich(v1, v2), Sandwich(v1.T, v2.T)
-        self.target = c * s * Sandwich(u1.T, u2.T)(to_stack(f)) / (1 + c * s**2)
-        self.shrink = c * s**2 / (1 + c * s**2)
-
-    def __call__(self, u: Array) -> Array:
-        return u + self.synthesise(self.target - self.shrink * self.analyse(u))
+def _norm_of_h(blur: Blur) -> float:
+    """‖δ − B‖, from B's frequency response: 1 for a Gaussian, and up to 2 for other blurs."""
+    down, across = (np.polyval(taps, _CIRCLE) / _CIRCLE ** (len(taps) // 2) / sum(taps) for taps in blur_taps(blur))
+    return max(float(np.abs(1 - np.outer(down, across)).max()), 1)
 
 
-@kernel
-def _descend(u: Array, p: Array, r: Array, blurred_r: Array, tau: float) -> Array:
-    """u − τ(∇ᵀp + Hr)."""
-    moved, width = np.empty_like(u), u.shape[2]
-    for i in range(0, u.size, FLOATS):
-        divergence = load(p, i) + load(p, u.size + i) - load(p, u.size + i - 1)
-        if i >= width:
-            divergence -= load(p, i - width)
-        store(moved, i, load(u, i) + splat(tau) * (divergence - load(r, i) + load(blurred_r, i)))
-    return moved
+_CIRCLE = np.exp(2j * np.pi * np.arange(32) / 32)
 
 
-@kernel
-def _relax(u: Array, new: Array) -> Array:
-    """Move u towards ũ, and return 2ũ − u."""
-    for i in range(0, u.size, FLOATS):
-        change = load(new, i) - load(u, i)
-        store(new, i, load(new, i) + change)
-        store(u, i, load(u, i) + splat(RELAXATION) * change)
-    return new
+def _stack(image: Array) -> Array:
+    return np.ascontiguousarray(planes(image).transpose(2, 0, 1))
 
 
-@kernel
-def _ascend_smoothness(p: Array, u: Array, inside: Array, sigma: float, coupled: bool) -> None:
-    channels, rows, width = u.shape
-    size, group = rows * width, channels if coupled else 1
-    rho, moved = splat(RELAXATION), np.empty((2 * channels, FLOATS), np.float32)
-    for first in range(0, channels, group):
-        for i in range(0, size - width, FLOATS):
-            square = splat(0.0)
-            for c in range(first, first + group):
-                for axis in range(2):
-                    at = c * size + i
-                    slope = (load(u, at + (1 if axis else width)) - load(u, at)) * load(inside, axis * size + i)
-                    value = load(p, axis * u.size + at) + splat(sigma) * slope
-                    store(moved, (2 * c + axis) * FLOATS, value)
-                    square += value * value
-            shrink = splat(1.0) / sqrt(maximum(square, splat(1.0)))
-            for c in range(first, first + group):
-                for axis in range(2):
-                    at = axis * u.size + c * size + i
-                    store(
-                        p,
-                        at,
-                        load(p, at) + rho * (shrink * load(moved, (2 * c + axis) * FLOATS) - load(p, at)),
-                    )
-
-
-@kernel
-def _ascend_candidates(r: Array, u: Array, blurred_u: Array, knots: Array, slopes: Array, sigma: float) -> None:
-    for i in range(0, r.size, FLOATS):
-        moved = load(r, i) + splat(sigma) * (load(u, i) - load(blurred_u, i))
-        new = load(slopes, i)
-        for at in range(i, knots.size, r.size):
-            new = maximum(new, minimum(moved - splat(sigma) * load(knots, at), load(slopes, at + r.size)))
-        store(r, i, load(r, i) + splat(RELAXATION) * (new - load(r, i)))
+def _unstack(stack: Array) -> Array:
+    return np.ascontiguousarray(stack.transpose(1, 2, 0))

@@ -3,100 +3,43 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from srlib._kernels.compiler import kernel
+from srlib._kernels.sift import directions, gather_cells, halve
 from srlib.images import Array, as_image, opaque, planes
 
-CELL = 3
 COARSEST = 16  # a pyramid ends when no side is longer than this
 
 
 def dense_sift(image: ArrayLike) -> Array:
-    """Describe each pixel by 4×4 cells of 8 gradient directions: uint8, shaped (rows, columns, 128)."""
-    padded = np.pad(planes(opaque(as_image(image))), ((2, 2), (2, 2), (0, 0)), "edge")
-    directions = np.pad(_directions(np.ascontiguousarray(padded.transpose(2, 0, 1))), ((3, 1), (3, 1), (0, 0)), "edge")
-    # The pooling taps at offsets -3…1 are 0.25, 0, 1, 1, 1.
-    pooled = directions[:-4] / 4 + directions[2:-2] + directions[3:-1] + directions[4:]
-    return _gather_cells(pooled[:, :-4] / 4 + pooled[:, 2:-2] + pooled[:, 3:-1] + pooled[:, 4:])
+    """Describe each pixel by the directions of the gradients around it.
 
+    The gradient, by [1, −8, 0, 8, −1]/12 in the strongest channel, is spread over 8 directions with weight
+    max(cos Δθ, 0)⁹. Each direction is pooled over a cell of about 3×3 pixels. A descriptor v is the 4×4 cells at
+    offsets −3, 0, 3 and 6, stored as ⌊255 v / (‖v‖₂ + 0.01)⌋.
 
-@kernel
-def _directions(padded: Array) -> Array:
-    """The strongest channel's gradient, spread over 8 directions by max(cos Δθ, 0)⁹."""
-    rows, columns = padded.shape[1] - 4, padded.shape[2] - 4
-    spread = np.empty((rows, columns, 8), np.float32)
-    angles = np.arange(8) * np.pi / 4
-    cosines, sines = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-    for y in range(rows):
-        for x in range(columns):
-            right = down = square = np.float32(0)
-            for c in range(len(padded)):
-                dx = padded[c, y + 2, x] - padded[c, y + 2, x + 4]
-                dx += np.float32(8) * (padded[c, y + 2, x + 3] - padded[c, y + 2, x + 1])
-                dy = padded[c, y, x + 2] - padded[c, y + 4, x + 2]
-                dy += np.float32(8) * (padded[c, y + 3, x + 2] - padded[c, y + 1, x + 2])
-                if dx * dx + dy * dy > square:
-                    right, down, square = dx, dy, dx * dx + dy * dy
-            length = np.sqrt(square)
-            inverse = np.float32(1) / max(length, np.float32(1e-12))
-            for k in range(8):
-                cosine = max((right * cosines[k] + down * sines[k]) * inverse, np.float32(1e-3))
-                cube = cosine * cosine * cosine
-                spread[y, x, k] = cube * cube * cube * length / np.float32(12)
-    return spread
+    Parameters
+    ----------
+    image : array_like
 
+    Returns
+    -------
+    (rows, columns, 128) ndarray of uint8
 
-@kernel
-def _gather_cells(pooled: Array) -> Array:
-    rows, columns = pooled.shape[:2]
-    strips = np.empty((rows, columns, 32), np.float32)  # one row of four cells
-    squares = np.zeros((rows, columns), np.float32)
-    for y in range(rows):
-        for x in range(columns):
-            square = np.float32(0)
-            for cell in range(4):
-                source = min(max(x + CELL * (cell - 1), 0), columns - 1)
-                for k in range(8):
-                    strips[y, x, 8 * cell + k] = pooled[y, source, k]
-                    square += pooled[y, source, k] ** 2
-            squares[y, x] = square
-    descriptors = np.empty((rows, columns, 128), np.uint8)
-    for y in range(rows):
-        near = [min(max(y + CELL * (cell - 1), 0), rows - 1) for cell in range(4)]
-        for x in range(columns):
-            square = squares[near[0], x] + squares[near[1], x] + squares[near[2], x] + squares[near[3], x]
-            gain = np.float32(255) / (np.sqrt(square) + np.float32(0.01))
-            for cell in range(4):
-                strip, out = strips[near[cell], x], descriptors[y, x, 32 * cell : 32 * cell + 32]
-                for k in range(len(strip)):
-                    out[k] = np.int32(strip[k] * gain)
-    return descriptors
+    Examples
+    --------
+    >>> ramp = np.tile(np.linspace(0, 1, 20), (20, 1))
+    >>> dense_sift(ramp)[9, 9, :8].tolist()  # the first cell: all but a trace points right
+    [63, 2, 0, 0, 0, 0, 0, 2]
+    """
+    channels = planes(opaque(as_image(image))).transpose(2, 0, 1)
+    spread = directions(np.ascontiguousarray(np.pad(channels, ((0, 0), (2, 2), (2, 2)), "edge")))
+    rows = np.pad(spread, ((3, 1), (3, 1), (0, 0)), "edge")  # the pooling taps at offsets −3…1 are 0.25, 0, 1, 1, 1
+    pooled = rows[:-4] / 4 + rows[2:-2] + rows[3:-1] + rows[4:]
+    return gather_cells(pooled[:, :-4] / 4 + pooled[:, 2:-2] + pooled[:, 3:-1] + pooled[:, 4:])
 
 
 def pyramid(descriptors: Array) -> list[Array]:
-    """The descriptors, then smoothed and halved again and again: four levels for a 100×100 face."""
+    """The descriptors, then smoothed by [1, 3, 3, 1]/8 and halved, again and again: four levels for a 100×100 face."""
     levels = [descriptors]
     while max(levels[-1].shape[:2]) > COARSEST:
-        levels.append(_halve(levels[-1]))
+        levels.append(halve(levels[-1]))
     return levels
-
-
-@kernel
-def _halve(descriptors: Array) -> Array:
-    """Smooth with [1, 3, 3, 1] / 8 along both axes and keep every second pixel."""
-    rows, columns, depth = descriptors.shape
-    lines = descriptors.reshape(rows, -1)
-    half = np.empty(((rows + 1) // 2, (columns + 1) // 2, depth), np.uint8)
-    line = np.empty(columns * depth, np.uint16)
-    pixels = line.reshape(columns, depth)
-    for y in range(len(half)):
-        a, b = lines[max(2 * y - 1, 0)], lines[2 * y]
-        c, d = lines[min(2 * y + 1, rows - 1)], lines[min(2 * y + 2, rows - 1)]
-        for k in range(len(line)):
-            line[k] = a[k] + d[k] + np.uint16(3) * np.uint16(b[k] + c[k])
-        for x in range(half.shape[1]):
-            e, f = pixels[max(2 * x - 1, 0)], pixels[2 * x]
-            g, h = pixels[min(2 * x + 1, columns - 1)], pixels[min(2 * x + 2, columns - 1)]
-            out = half[y, x]
-            for k in range(depth):
-                out[k] = np.uint16(e[k] + h[k] + np.uint16(3) * np.uint16(f[k] + g[k]) + np.uint16(32)) >> 6
-    return half

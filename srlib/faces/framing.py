@@ -41,14 +41,8 @@ def find_faces(image: ArrayLike) -> list[Square]:
         return []
     detector = feature.Cascade(data.lbp_frontal_face_cascade_filename())
     found = detector.detect_multi_scale(grey, 1.15, 1, (24, 24), (min(grey.shape),) * 2, min_neighbor_number=4)
-    squares = [
-        Square(
-            *np.divide(
-                [box["r"] + box["width"] / 2 - border, box["c"] + box["width"] / 2 - border, box["width"]], ratio
-            )
-        )
-        for box in found
-    ]
+    boxes = np.reshape([[box["r"] - border, box["c"] - border, box["width"]] for box in found], (-1, 3)) / ratio
+    squares = [Square(top + side / 2, left + side / 2, side) for top, left, side in boxes]
     squares.sort(key=lambda square: -square.side)
     return [each for n, each in enumerate(squares) if not any(larger.holds(each) for larger in squares[:n])]
 
@@ -56,12 +50,8 @@ def find_faces(image: ArrayLike) -> list[Square]:
 def cut_out(photo: Array, found: Square, wanted: Square, shape: tuple[int, int]) -> Array:
     """The part of `photo`, resized to `shape`, that puts the face `found` at `wanted`. Borders replicate."""
     ratio = found.side / wanted.side
-    rows, columns = (
-        (np.arange(max(round(shape[axis] * ratio), 1)) + round(found[axis] - wanted[axis] * ratio)).clip(
-            0, photo.shape[axis] - 1
-        )
-        for axis in (0, 1)
-    )
+    spans = (np.arange(max(round(shape[k] * ratio), 1)) + round(found[k] - wanted[k] * ratio) for k in (0, 1))
+    rows, columns = (span.clip(0, size - 1) for span, size in zip(spans, photo.shape, strict=False))
     return resize(photo[np.ix_(rows, columns)], shape).clip(0, 1)
 
 

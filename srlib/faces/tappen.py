@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from srlib.faces.convex import GAMMA, high_pass, solve
-from srlib.images import Array, planes
+from srlib.images import Array, as_floats, planes
 from srlib.resample import blur
 
 
@@ -23,7 +23,7 @@ def solve_nonconvex(
     """
     estimate = solve(face, candidates, scale).image
     for _ in range(rounds):
-        errors = (np.abs(planes(high_pass(estimate - g, scale))).mean(axis=2) for g in candidates)
+        errors = (np.abs(planes(high_pass(estimate - as_floats(g), scale))).mean(axis=2) for g in candidates)
         weights = softmax([-blur(error, scale / 2) / temperature for error in errors], axis=0)
         estimate = solve(face, candidates, scale, detail=GAMMA * len(candidates), weights=weights).image
     return estimate

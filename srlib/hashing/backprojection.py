@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from math import ceil
+from math import ceil, exp
+from typing import Any
 
 import numpy as np
-from scipy import fft
+from numpy.lib.stride_tricks import sliding_window_view
 
-from srlib._kernels.compiler import kernel
-from srlib.images import Array, planes
-from srlib.resample import Separable, blur, enlarge, resizing
+from srlib.images import Array, as_floats, planes
+from srlib.resample import Separable, blur, resize_operator
 
 FILTERS = ("plain", "bilateral", "cross")
 SPATIAL_SIGMA, RANGE_SIGMA = 0.5, 0.1
@@ -18,25 +18,14 @@ ITERATIONS = 10
 
 def bilateral_filter(image: Array, guide: Array, spatial_sigma: float, range_sigma: float) -> Array:
     """Eqs. 1-4 on a grey image, exactly, at O(radius²) a pixel. Likeness s is judged on `guide`."""
-    radius = ceil(3 * spatial_sigma)
-    padded, padded_guide = (np.pad(each, radius, "symmetric").astype(np.float32) for each in (image, guide))
-    return _bilateral(padded, padded_guide, radius, 0.5 / spatial_sigma**2, 0.5 / range_sigma**2)
-
-
-@kernel
-def _bilateral(image: Array, guide: Array, radius: int, closeness: float, likeness: float) -> Array:
-    result = np.empty((image.shape[0] - 2 * radius, image.shape[1] - 2 * radius), np.float32)
-    for y in range(result.shape[0]):
-        for x in range(result.shape[1]):
-            total = k = 0.0
-            for i in range(2 * radius + 1):
-                for j in range(2 * radius + 1):
-                    contrast = guide[y + i, x + j] - guide[y + radius, x + radius]
-                    weight = np.exp(-closeness * ((i - radius) ** 2 + (j - radius) ** 2) - likeness * contrast**2)
-                    total += weight * image[y + i, x + j]
-                    k += weight
-            result[y, x] = total / k
-    return result
+    image, guide, radius = as_floats(image), as_floats(guide), ceil(3 * spatial_sigma)
+    images, guides = (sliding_window_view(np.pad(each, radius, "symmetric"), image.shape) for each in (image, guide))
+    total = k = np.zeros_like(image)
+    for i, j in np.ndindex(images.shape[:2]):  # each y in Γ(x), for all x at once
+        c = exp(-((i - radius) ** 2 + (j - radius) ** 2) / (2 * spatial_sigma**2))
+        s = np.exp(-((guides[i, j] - guide) ** 2) / (2 * range_sigma**2))
+        total, k = total + images[i, j] * c * s, k + c * s
+    return total / k
 
 
 def box_mean(image: Array, radius: int) -> Array:
@@ -53,7 +42,9 @@ def cross_bilateral_filter(image: Array, guide: Array, spatial_sigma: float, ran
     Not a true bilateral filter: it blurs across edges, then damps the pixels that stand out. Its cost
     doesn't depend on the radius, because the mean comes from an integral image and C is applied by DCT.
     """
-    radius = ceil(3 * spatial_sigma)
+    from scipy import fft
+
+    image, guide, radius = as_floats(image), as_floats(guide), ceil(3 * spatial_sigma)
     offsets = np.arange(-radius, radius + 1)
     taps = np.exp(-0.5 * (offsets / spatial_sigma) ** 2)
     gains = [(np.cos(np.outer(np.arange(n) * np.pi / n, offsets)) * taps).sum(1) / taps.sum() for n in image.shape]
@@ -76,15 +67,26 @@ def back_projection_steps(
 
     Parameters
     ----------
-    smoothing : the filter p: "plain" (Eq. 3 alone), "bilateral" (Eqs. 1-4) or "cross" (Eqs. 15-17).
-    camera : what made `small` from the original; by default bicubic reduction.
-    spatial_sigma : σ_c in pixels. Larger spreads each error further, and converges more slowly.
-    range_sigma : σ_s in units of intensity. As it grows, all three filters become the plain one.
+    estimate, small : ndarray
+        I_H and I_L.
+    smoothing : str
+        The filter p: "plain" (Eq. 3 alone), "bilateral" (Eqs. 1-4) or "cross" (Eqs. 15-17).
+    camera : Separable
+        What made `small` from the original; by default bicubic reduction.
+    spatial_sigma, range_sigma : float
+        σ_c in pixels, and σ_s in units of intensity. As σ_s grows, all three filters become the plain one.
+
+    Examples
+    --------
+    >>> steps = back_projection_steps(np.zeros((4, 4)), np.ones((2, 2)))
+    >>> [round(next(steps).mean().item(), 3) for _ in range(3)]
+    [0.0, 1.0, 1.0]
     """
     if smoothing not in FILTERS:
         raise ValueError(f"unknown smoothing {smoothing!r}: expected one of {', '.join(FILTERS)}")
-    camera = camera or resizing(estimate.shape, small.shape)
-    lift = resizing(small.shape, estimate.shape)
+    estimate, small = as_floats(estimate), as_floats(small)
+    camera = camera or resize_operator(estimate.shape, small.shape)
+    lift = resize_operator(small.shape, estimate.shape)
     bicubic_error = lift(small - camera(lift(small)))  # Îₑ of §4.3
     while True:
         yield estimate
@@ -97,13 +99,8 @@ def back_projection_steps(
             estimate = estimate + cross_bilateral_filter(error, bicubic_error, spatial_sigma, range_sigma)
 
 
-def back_project(estimate: Array, small: Array, *, iterations: int = ITERATIONS, **options: object) -> Array:
+def back_project(estimate: Array, small: Array, *, iterations: int = ITERATIONS, **options: Any) -> Array:
     """Run `back_projection_steps`, with its options, on each channel. The result isn't clipped."""
     channels = zip(planes(estimate).transpose(2, 0, 1), planes(small).transpose(2, 0, 1), strict=True)
-    results = [next(islice(back_projection_steps(*pair, **options), iterations, None)) for pair in channels]  # type: ignore[arg-type]
+    results = [next(islice(back_projection_steps(*pair, **options), iterations, None)) for pair in channels]
     return np.stack(results, axis=2).reshape(estimate.shape)
-
-
-def back_projected_bicubic(small: Array, scale: int) -> Array:
-    """The baseline that learns nothing: bicubic interpolation, made consistent with its input."""
-    return back_project(enlarge(small, scale), small)

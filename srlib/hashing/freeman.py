@@ -34,7 +34,7 @@ def freeman_zoom(
 
 
 def _disagreement(first: Array, second: Array) -> Array:
-    return sum((first[..., :, None, k] - second[..., None, :, k]) ** 2 for k in range(PATCH))  # type: ignore[return-value]
+    return ((first[..., :, None, :] - second[..., None, :, :]) ** 2).sum(axis=-1)
 
 
 def min_sum(costs: Array, down: Array, right: Array, iterations: int) -> Array:

@@ -1,5 +1,6 @@
 """Training patches filed in hash tables: what the hashing paper learns."""
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -7,10 +8,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+import srlib
 from srlib import datasets
-from srlib._io.storage import PathLike, cache_folder, load_archive, save_archive
+from srlib._io.storage import FORMAT_VERSION, PathLike, cache_folder, load_archive, save_archive
 from srlib.hashing.lsh import Hashes
-from srlib.hashing.patches import Degradation, Patches, training_patches
+from srlib.hashing.patches import FEATURES, Degradation, Patches, training_patches
 from srlib.hashing.search import HashTables, Neighbours, exact_search
 from srlib.hashing.vectors import Vectors
 from srlib.images import Array
@@ -24,15 +26,16 @@ class Settings:
 
     Attributes
     ----------
-    normalise : divide each pair by the length of its features, so that one edge serves at every contrast.
-    width : r, in units of the features. Larger makes larger buckets.
-    hashes : k, hashes in a table. More make smaller buckets.
-    tables : L.
-    votes : t, the tables in which a match must share the query's bucket. More make fewer, better matches.
-    max_matches : where the search stops.
-    neighbours : how many matches LLE keeps, nearest first: the paper's 3L.
-    regularisation : see `lle_weights`.
-    seed : of α and β.
+    normalise : bool
+        Divide each pair by the length of its features, so that one edge serves at every contrast.
+    width, hashes, tables, votes : float, int, int, int
+        r, k, L and t. A larger r or a smaller k makes larger buckets; a larger t makes fewer, better matches.
+    max_matches, neighbours : int
+        Where the search stops, and how many matches LLE keeps, nearest first: the paper's 3L.
+    regularisation : float
+        See `lle_weights`.
+    seed : int
+        Of α and β.
     """
 
     normalise: bool = True
@@ -56,13 +59,8 @@ class Index:
     def __init__(self, patches: Patches, settings: Settings = REPAIRED, hashes: Hashes | None = None) -> None:
         self.patches, self.settings = patches, settings
         self.vectors, self.contrasts = self.normalised(patches.features)
-        self.hashes = hashes or Hashes.draw(
-            self.vectors.codes.shape[1],
-            settings.width,
-            hashes=settings.hashes,
-            tables=settings.tables,
-            seed=settings.seed,
-        )
+        k, L, seed = settings.hashes, settings.tables, settings.seed
+        self.hashes = hashes or Hashes.draw(FEATURES, settings.width, hashes=k, tables=L, seed=seed)
 
     @property
     def scale(self) -> int:
@@ -84,27 +82,29 @@ class Index:
         chosen = self.settings
         if exact:
             return exact_search(self.vectors, queries, chosen.neighbours)
-        return self.tables.search(queries, chosen.neighbours, votes=chosen.votes, max_matches=chosen.max_matches)
+        flat, how = (
+            np.count_nonzero(queries.codes, axis=1) == 0,
+            {"votes": chosen.votes, "max_matches": chosen.max_matches},
+        )
+        return self.tables.search(queries, chosen.neighbours, **how, skip=flat)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the patches, settings and hash functions. The tables are refilled from them on loading."""
         pairs = self.patches
         header = {"search": asdict(self.settings), "degradation": asdict(pairs.degradation)}
-        arrays = {
-            **vars(pairs.features),
-            "details": pairs.details,
-            "alpha": self.hashes.alpha,
-            "beta": self.hashes.beta,
-        }
-        save_archive(path, "index", header, arrays, overwrite=overwrite)
+        arrays = {"details": pairs.details, "alpha": self.hashes.alpha, "beta": self.hashes.beta}
+        save_archive(path, "index", header, vars(pairs.features) | arrays, overwrite=overwrite)
 
     @classmethod
     def load(cls, path: PathLike) -> "Index":
-        """Read what `save` wrote."""
+        """Read what `save` wrote. Format version 1 has zeros after each vector."""
         header, arrays = load_archive(path, "index")
-        settings, features = Settings(**header["search"]), Vectors(arrays["codes"], arrays["steps"])
+        settings, features = (
+            Settings(**header["search"]),
+            Vectors(arrays["codes"][:, :FEATURES].copy(), arrays["steps"]),
+        )
         patches = Patches(features, arrays["details"], Degradation(**header["degradation"]))
-        return cls(patches, settings, Hashes(arrays["alpha"], arrays["beta"], settings.width))
+        return cls(patches, settings, Hashes(arrays["alpha"][..., :FEATURES], arrays["beta"], settings.width))
 
 
 def build_index(
@@ -118,12 +118,8 @@ def build_index(
 @lru_cache(3)
 def default_index(scale: int) -> Index:
     """The index of scikit-image's photographs: built on first use, then kept in the cache folder."""
-    import joblib
-
-    import srlib
-
-    recipe = joblib.hash([srlib.__version__, asdict(REPAIRED), datasets.TRAINING_PHOTOS])[:8]
-    path = cache_folder() / f"index-x{scale}-{recipe}.npz"
+    recipe = hashlib.sha256(repr([srlib.__version__, FORMAT_VERSION, REPAIRED, datasets.TRAINING_PHOTOS]).encode())
+    path = cache_folder() / f"index-x{scale}-{recipe.hexdigest()[:8]}.npz"
     with suppress(OSError, ValueError):  # a missing or damaged file is made again
         return Index.load(path)
     index = build_index([datasets.photo(name) for name in datasets.TRAINING_PHOTOS], scale)

@@ -15,10 +15,11 @@ from srlib._io.reading import read_image
 from srlib._kernels.threads import thread_stream
 from srlib.hashing.sampling import SIDE, sample_centres, sub_images
 from srlib.hashing.vectors import Vectors
-from srlib.images import Array, as_image, crop_to_multiple, luminance, opaque, quantise
-from srlib.resample import Separable, blurring, resize, resizing
+from srlib.images import Array, as_floats, as_image, crop_to_multiple, luminance, opaque, quantise
+from srlib.resample import Separable, resize, resize_operator
 
 PATCH = 5
+FEATURES = 4 * PATCH**2
 TRAINING_OVERLAP, OVERLAP = 2, 1
 
 
@@ -43,10 +44,7 @@ class Degradation:
     def camera(self, shape: tuple[int, ...]) -> Separable:
         """The operator for sharp images of this shape."""
         small = shape[0] // self.scale, shape[1] // self.scale
-        if self.sigma is None:
-            return resizing(shape, small, self.kernel)
-        d, b = resizing(shape, small, "box"), blurring(shape, self.sigma)
-        return Separable(d.rows @ b.rows, d.columns @ b.columns)
+        return resize_operator(shape, small, self.kernel if self.sigma is None else self.sigma)
 
     def __call__(self, image: Array) -> Array:
         """The small image, rounded to 8 bits."""
@@ -55,6 +53,7 @@ class Degradation:
 
 def gradient_features(image: Array) -> Array:
     """Four maps of a grey image: [−1, 0, 1] across and down, then [−1, 0, 2, 0, −1] across and down."""
+    image = as_floats(image)
     p = np.pad(image, 2, "symmetric")
     across, down = p[2:-2], p[:, 2:-2]
     first = [across[:, 3:-1] - across[:, 1:-3], down[3:-1] - down[1:-3]]
@@ -97,7 +96,7 @@ def join_patches(patches: Array, shape: tuple[int, ...], overlap: int = OVERLAP,
 
 def feature_vectors(enlarged: Array, overlap: int = OVERLAP) -> Vectors:
     """The 100 gradient features of each patch of an interpolated image, in raster order."""
-    return Vectors.of(cut_patches(gradient_features(enlarged), overlap).reshape(-1, 4 * PATCH**2))
+    return Vectors.as_bytes(cut_patches(gradient_features(enlarged), overlap).reshape(-1, FEATURES))
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ class Patches:
 
 def patch_pairs(sharp: Array, degradation: Degradation, offset: tuple[int, ...] = (0, 0)) -> Patches:
     """The pairs of one grey image, on a grid that starts at `offset`."""
-    sharp, part = crop_to_multiple(sharp, degradation.scale), np.s_[offset[0] :, offset[1] :]
+    sharp, part = crop_to_multiple(as_floats(sharp), degradation.scale), np.s_[offset[0] :, offset[1] :]
     enlarged = resize(degradation(sharp), sharp.shape)
     details = cut_patches((sharp - enlarged)[part], TRAINING_OVERLAP).reshape(-1, PATCH**2)
     return Patches(feature_vectors(enlarged[part], TRAINING_OVERLAP), details, degradation)
@@ -133,16 +132,16 @@ def training_patches(
     """`count` pairs from sampled sub-images, an equal share from each photograph (an image or a path)."""
     if not len(photos) or count < 1:
         raise ValueError("expected at least one photograph and one patch")
-    codes = np.zeros((count, Vectors.width(4 * PATCH**2)), np.int8)
+    codes = np.zeros((count, FEATURES), np.int8)
     steps, details = np.empty(count, np.float32), np.empty((count, PATCH**2), np.float32)
     ends = np.arange(len(photos) + 1) * count // len(photos)
 
     def fill(number: int) -> None:
         photo = photos[number]
-        named = isinstance(photo, str | PathLike)
-        image = luminance(opaque(as_image(read_image(photo) if named else photo)))  # type: ignore[arg-type]
+        name, image = (photo, read_image(photo)) if isinstance(photo, str | PathLike) else ("a photograph", photo)
+        image = luminance(opaque(as_image(image)))
         if min(image.shape) < max(PATCH, degradation.scale):
-            raise ValueError(f"{photo if named else 'a photograph'} is too small to train on: {image.shape}")
+            raise ValueError(f"{name} is too small to train on: {image.shape}")
         rng, start, end = np.random.default_rng([seed, number]), ends[number], ends[number + 1]
         # At ×3 the patches' stride is the input's, and one grid would see only one of the nine phases.
         phases = gcd(PATCH - TRAINING_OVERLAP, degradation.scale)

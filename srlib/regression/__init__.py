@@ -1,0 +1,1 @@
+"""Our method: a cascade of hashed linear maps."""

@@ -10,15 +10,14 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy import float32 as f32
 
 from srlib._io.storage import PathLike, load_archive, save_archive
 from srlib._kernels.compiler import kernel
-from srlib._kernels.simd import FLOATS, load, maximum, minimum, splat, store
-from srlib.banded import Sandwich, from_stack, pad
 from srlib.datasets import EMBEDDED
 from srlib.images import Array
 from srlib.regression.consistency import reconcile
-from srlib.resample import blur, blurring
+from srlib.resample import blur, blur_operator
 
 GRAIN = 2.0  # a reference with this much more detail than structure is noise, and is left out
 REACH = 2  # matches are sought this many steps around the flow
@@ -39,18 +38,17 @@ class Evidence:
 def gather_evidence(estimate: Array, aligned: Sequence[tuple[Array, Array]], scale: int) -> Evidence:
     """Compare a grey estimate with each aligned pair: (the cascade's version of a reference, the reference)."""
     step, shape = max(scale // 4, 1), estimate.shape
-    operator = blurring(shape, WINDOW * scale)
-    window = Sandwich(operator.rows.toarray(), operator.columns.toarray())
-    own = pad(estimate - blur(estimate, BAND * scale))[None]
-    own_energy, sums = window(own * own), np.zeros((3, 4, *own.shape[1:]), np.float32)
+    window, own = blur_operator(shape, WINDOW * scale), estimate - blur(estimate, BAND * scale)
+    own_energy, sums = window(own * own), np.zeros((3, 4, own.size), np.float32)
     for guess, sharp in aligned:
         bands = np.pad([guess - blur(guess, BAND * scale), sharp - guess], [(0, 0), *[(REACH * step,) * 2] * 2], "edge")
         if np.sum(bands[1] ** 2) > GRAIN * np.sum(bands[0] ** 2):
             continue
         for y, x in np.ndindex(2 * REACH + 1, 2 * REACH + 1):
-            moved = pad(bands[:, y * step : y * step + shape[0], x * step : x * step + shape[1]])
-            _vote(own, own_energy, moved, window(np.concatenate([own * moved[0], moved[:1] ** 2])), sums)
-    totals = from_stack(sums.reshape(-1, *own.shape[1:]), (*shape, 3, 4)).transpose(2, 3, 0, 1)
+            moved = bands[:, y * step : y * step + shape[0], x * step : x * step + shape[1]].copy()
+            local = window.on_stack(np.array([own * moved[0], moved[0] ** 2]))
+            _vote(sums, *(each.ravel() for each in (own, own_energy, *local, *moved)))
+    totals = sums.reshape(3, 4, *shape)
     totals[:, 0] += 1e-12
     means = totals[:, 1:] / totals[:, :1]
     proposals = means[:, :2].reshape(-1, *shape)
@@ -61,19 +59,22 @@ def gather_evidence(estimate: Array, aligned: Sequence[tuple[Array, Array]], sca
 
 
 @kernel
-def _vote(own: Array, own_energy: Array, moved: Array, local: Array, sums: Array) -> None:
+def _vote(sums: Array, own: Array, own_energy: Array, shared: Array, energy: Array, band: Array, lack: Array) -> None:
     """Add one match to three weighted sums, each choosier than the last: weights go as mismatch⁻², ⁻⁴ and ⁻⁸."""
-    size, floor = own.size, splat(2e-5)
-    for i in range(0, size, FLOATS):
-        shared = maximum(load(local, i), splat(0.0))
-        gain = shared / (load(local, size + i) + floor)
-        mismatch = splat(1.02) - gain * shared / (load(own_energy, i) + floor)  # 1 − correlation², plus a little
-        gain, weight = minimum(gain, splat(2.0)), splat(0.1) / mismatch
-        detail, difference = gain * load(moved, size + i), gain * load(moved, i) - load(own, i)
-        for at in range(i, sums.size, 4 * size):
-            weight = weight * weight
-            for k, value in enumerate((splat(1.0), detail, difference, detail * detail)):
-                store(sums, at + k * size, load(sums, at + k * size) + weight * value)
+    weight, detail, difference = np.empty_like(own), np.empty_like(own), np.empty_like(own)
+    for i in range(len(own)):
+        gain = max(shared[i], f32(0)) / (energy[i] + f32(2e-5))
+        weight[i] = f32(0.1) / (
+            f32(1.02) - gain * shared[i] / (own_energy[i] + f32(2e-5))
+        )  # mismatch: 1 − correlation²
+        detail[i], difference[i] = min(gain, f32(2)) * lack[i], min(gain, f32(2)) * band[i] - own[i]
+    for k in range(3):
+        a, b, c, d = sums[k, 0], sums[k, 1], sums[k, 2], sums[k, 3]
+        for i in range(len(own)):
+            weight[i] *= weight[i]
+            a[i], b[i] = a[i] + weight[i], b[i] + weight[i] * detail[i]
+        for i in range(len(own)):
+            c[i], d[i] = c[i] + weight[i] * difference[i], d[i] + weight[i] * detail[i] * detail[i]
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,11 @@ class Fusion:
         """Ridge regression in each bucket, from (evidence, what the estimate lacks). Failed alignments get 0."""
         moments = np.zeros(1)
         for evidence, missing in examples:
-            rows = np.concatenate([evidence.proposals, [missing]]).astype(np.float64) / np.sqrt(
-                np.mean(missing**2) + 1e-4
-            )
+            rows = np.concatenate([evidence.proposals, [missing]], dtype=float) / np.sqrt(np.mean(missing**2) + 1e-4)
             groups = (rows[:, evidence.buckets == bucket] for bucket in range(BUCKETS))
             moments = moments + np.array([group @ group.T for group in groups])
         grams = moments[:, :-1, :-1]
-        ridge = (1e-3 * np.trace(grams, axis1=1, axis2=2)[:, None, None] / grams.shape[1] + 100) * np.eye(
-            grams.shape[1]
-        )
+        ridge = (1e-3 * np.einsum("bii->bi", grams).mean(axis=1) + 100)[:, None, None] * np.eye(grams.shape[1])
         weights = np.linalg.solve(grams + ridge, moments[:, :-1, -1:])[..., 0].astype(np.float32)
         weights[-len(AGREEMENTS) - 1 :] = 0
         return cls(weights)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from srlib._kernels.plateaus import calm_plateaus
 from srlib.images import LUMA, Array, luminance
 from srlib.regression.consistency import consistent_enlargement
 from srlib.regression.damage import Damage
 from srlib.regression.model import Model, shipped
-from srlib.regression.plateaus import calm_plateaus
 from srlib.resample import blur, enlarge
 
 

@@ -1,10 +1,9 @@
 """Training pairs from pictures, and the model that `srlib train` makes of them."""
 
 import string
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from math import ceil
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -14,34 +13,37 @@ from srlib._io.reading import read_image
 from srlib._io.storage import PathLike
 from srlib._kernels.threads import thread_map, thread_stream
 from srlib.images import Array, as_image, crop_to_multiple, luminance, opaque
-from srlib.regression.fitting import Design, fit_cascade
+from srlib.regression.fitting import Design, Draw, fit_cascade, refine
 from srlib.regression.model import Model
-from srlib.resample import observe, resize
+from srlib.resample import observe, resize, scaled_shape
 
-SMALL_SIDE = 40  # of a training pair's small image
+SMALL_SIDE = 44  # of a training pair's small image
 SMALLEST_PICTURE = 32
+MOST_PICTURES, MOST_PIXELS = 1000, 10**8  # that are held in memory
 
 
 def random_crop(photo: Array, side: int, rng: np.random.Generator) -> Array:
-    """Up to side×side pixels of a photograph, often reduced and turned: each is a new example of sharpness."""
-    least = min(1, 500 / min(photo.shape[:2])) ** 0.5  # large photographs are soft at full size
-    ratio = least * min(rng.uniform(0.5, 1.15), 1)
-    ratio = min(max(ratio, side / min(photo.shape[:2])), 1)
-    wide = ceil(side / ratio)
-    if ratio < 0.8 and 1.42 * wide < min(photo.shape[:2]) and rng.random() < 0.5:
-        around = Image.fromarray(_cut(photo, ceil(1.42 * wide), rng)).rotate(
-            rng.uniform(0, 90), Image.Resampling.BICUBIC
+    """Up to side×side pixels of a grey photograph, often reduced, stretched and turned: each is a new example."""
+    ratio = min(rng.uniform(0.45, 1.15), 1)
+    if ratio == 1 or min(photo.shape) < side:
+        return _cut(photo, (side, side), rng)
+    ratios = (ratio * rng.uniform(0.9, 1.1, 2)).clip(max=1)
+    picture = Image.fromarray(_cut(photo, np.ceil(side / ratios).astype(int), rng))
+    if ratios.max() < 0.8 and rng.random() < 0.6:
+        (width, height), around = picture.size, max(picture.size) // 4 + 2
+        turned = Image.fromarray(np.pad(np.asarray(picture), around, "symmetric"))
+        angle = rng.uniform(0, np.pi / 2)
+        turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        shift = np.divide(turned.size, 2) - turn @ [width / 2, height / 2]
+        picture = turned.transform(
+            picture.size, Image.Transform.AFFINE, np.c_[turn, shift].ravel(), Image.Resampling.BICUBIC
         )
-        start = (around.width - wide) // 2
-        crop = np.asarray(around)[start : start + wide, start : start + wide]
-    else:
-        crop = _cut(photo, wide, rng)
-    return resize(crop, (min(side, crop.shape[0]), min(side, crop.shape[1]))).clip(0, 1)
+    return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC)).clip(0, 1)
 
 
-def _cut(photo: Array, side: int, rng: np.random.Generator) -> Array:
-    top, left = (rng.integers(max(size - side, 0) + 1) for size in photo.shape[:2])
-    return np.ascontiguousarray(photo[top : top + side, left : left + side])
+def _cut(photo: Array, shape: Sequence[int] | Array, rng: np.random.Generator) -> Array:
+    top, left = rng.integers(np.subtract(photo.shape, shape).clip(0) + 1)
+    return np.ascontiguousarray(photo[top : top + shape[0], left : left + shape[1]])
 
 
 def drawing(side: int, rng: np.random.Generator) -> Array:
@@ -71,61 +73,72 @@ def drawing(side: int, rng: np.random.Generator) -> Array:
 
 
 def sharp_crops(
-    paths: Sequence[PathLike],
-    scale: int,
-    count: int,
-    *,
-    drawings: float = 0.03,
-    seed: int = 0,
-    skipped: Callable[[str], object] = print,
-) -> list[Array]:
-    """About `count` grey crops. Pictures are read one at a time, so memory doesn't grow with their number."""
-    side, rng = SMALL_SIDE * scale, np.random.default_rng(seed)
-    shares = np.bincount(rng.permutation(max(count, len(paths)))[:count] % len(paths), minlength=len(paths))
+    paths: Sequence[PathLike], *, seed: int = 0, skipped: Callable[[str], object] = print
+) -> Callable[[int, np.random.Generator], Array]:
+    """A function that draws a new grey crop of a given side from these pictures, or now and then a drawing."""
+    paths = [paths[n] for n in np.sort(np.random.default_rng(seed).permutation(len(paths))[:MOST_PICTURES])]
+    longest = int((MOST_PIXELS / max(len(paths), 1)) ** 0.5)
 
-    def crops_of(number: int) -> list[Array] | str:
+    def read(number: int) -> Array | str:
         try:
             photo = luminance(opaque(as_image(read_image(paths[number]))))
         except (OSError, ValueError) as error:
             return str(error)
         if min(photo.shape) < SMALLEST_PICTURE:
             return f"{paths[number]}: smaller than {SMALLEST_PICTURE} pixels"
-        own = np.random.default_rng([seed, number])
-        return [
-            np.ascontiguousarray(crop_to_multiple(random_crop(photo, side, own), scale)) for _ in range(shares[number])
-        ]
+        if min(photo.shape) > 500:  # large photographs are soft at full size
+            photo = resize(photo, scaled_shape(photo.shape, (500 / min(photo.shape)) ** 0.5)).clip(0, 1)
+        return _cut(photo, (longest, longest), np.random.default_rng([seed, number])).copy()
 
-    crops: list[Array] = []
-    for result in tqdm(
-        thread_stream(crops_of, np.flatnonzero(shares).tolist()), "pictures", np.count_nonzero(shares), disable=None
-    ):
-        if isinstance(result, str):
-            skipped(result)
-        else:
-            crops += result
-    if not crops:
+    results = list(tqdm(thread_stream(read, range(len(paths))), "pictures", len(paths), disable=None))
+    for reason in (each for each in results if isinstance(each, str)):
+        skipped(reason)
+    if not (photos := [each for each in results if not isinstance(each, str)]):
         raise ValueError("none of the pictures can be trained on")
-    return crops + [drawing(side, rng) for _ in range(int(drawings * len(crops)))]
+    odds = np.array([photo.size for photo in photos]) ** 0.75
+
+    def crop(side: int, rng: np.random.Generator) -> Array:
+        if rng.random() < 0.03:
+            return drawing(side, rng)
+        return random_crop(photos[rng.choice(len(photos), p=odds / odds.sum())], side, rng)
+
+    return crop
 
 
-def fit(smalls: Sequence[Array], targets: Sequence[Array], designs: Sequence[Design], seed: int = 0) -> Model:
-    """Run `fit_cascade` to its end, with a progress bar."""
-    return deque(tqdm(fit_cascade(smalls, targets, designs, seed), "stages", len(designs), disable=None), 1)[0]
+def reduced_pair(sharp: Array, scale: int) -> tuple[Array, Array]:
+    """A training pair from a sharp grey image."""
+    target = np.ascontiguousarray(crop_to_multiple(sharp, scale))
+    return observe(target, scale), target
 
 
-def cascade(scale: int, stages: int, pairs: int) -> list[Design]:
-    """Our design. The first stage is light, since it alone is method "fast". Every third sees a wider window.
+def train(draw: Draw, parts: Sequence[Sequence[Design]], steps: int, *, batch: int = 32, seed: int = 0) -> Model:
+    """Fit each part's stages in turn, then `refine` them together. Earlier parts stay fixed, and so serve alone."""
+    smalls, targets = zip(*thread_map(draw, np.random.default_rng([seed, 1]).spawn(1200)), strict=True)
+    model = Model(len(targets[0]) // len(smalls[0]), ())
+    for designs in filter(None, parts):
+        fixed, own_steps = len(model.stages), steps if len(designs) > 1 else min(steps, 1000)
+        *_, model = tqdm(fit_cascade(smalls, targets, designs, seed, model), "stages", len(designs), disable=None)
+        model = refine(model, draw, own_steps, batch=batch, fixed=fixed, seed=seed + fixed)
+    return model
 
-    Later stages have less to find, so their maps are held closer to their parents'.
-    """
-    size = 32 if scale == 2 else 48
-    designs = [Design(pairs=pairs, branches=16, focus=1.0, prior=400, rounds=5)]
-    for number in range(1, stages):
-        design = Design(size=size, output_size=size, pairs=pairs, focus=(1.0, 0.6, 1.3, 0.45)[number % 4])
-        if number % 3 == 1:
-            design = replace(design, span=4, output_span=4, size=64, output_size=64)
-        designs.append(replace(design, prior=1200 * number**1.2, branches=16 if number < 4 else 8))
-    return designs
+
+def taking_turns(windows: Sequence[tuple[int, int, float]], stages: int, **shared: Any) -> list[Design]:
+    """Stages that take each (span, size, focus) in turn, and vary the focus so that no two hash alike."""
+    chosen = [(*windows[n % len(windows)], (1.2, 0.7, 1.0)[n % 3]) for n in range(stages)]
+    first = Design(contrasts=1, branches=16, rounds=1, prior=3000, pairs=400)
+    return [
+        replace(first, span=span, output_span=span, size=size, output_size=size, focus=focus * factor, **shared)
+        for span, size, focus, factor in chosen
+    ]
+
+
+def cascade(scale: int, stages: int) -> list[list[Design]]:
+    """Our design for photographs: one light stage, which alone is method "fast", then wide and narrow windows."""
+    windows = [(4, 64, 0.65), (3, 32, 0.65), (3, 32, 0.55)] if scale == 2 else [(3, 48, 0.5), (2, 32, 0.5)]
+    return [
+        taking_turns([(3, 32, 0.5)], 1, contrasts=2, hashed=20, flat=0.25),
+        taking_turns(windows, stages - 1, flat=0.25),
+    ]
 
 
 def train_model(
@@ -133,16 +146,14 @@ def train_model(
     scale: int = 2,
     *,
     stages: int = 6,
-    pairs: int = 2000,
+    steps: int = 400,
     seed: int = 0,
     skipped: Callable[[str], object] = print,
 ) -> Model:
-    """A model for `srlib.zoom` from sharp pictures. Memory and time grow with `pairs`, not with the pictures.
-
-    Each stage is fitted on `pairs` crops, drawn from twice as many. `skipped` is told of unusable files.
-    """
-    if scale not in (2, 3, 4) or stages < 1:
-        raise ValueError(f"expected a scale of 2, 3 or 4 and at least one stage, got {scale} and {stages}")
-    targets = sharp_crops(paths, scale, 2 * pairs, seed=seed, skipped=skipped)
-    smalls = thread_map(lambda target: observe(target, scale), targets)
-    return fit(smalls, targets, cascade(scale, stages, pairs), seed)
+    """A model for `srlib.zoom` from sharp pictures. `steps` are `refine`'s, and `skipped` is told of unusable files."""
+    if scale not in (2, 3, 4) or stages < 1 or steps < 0:
+        raise ValueError(f"expected a scale of 2, 3 or 4, stages ≥ 1 and steps ≥ 0, got {scale}, {stages} and {steps}")
+    crop = sharp_crops(paths, seed=seed, skipped=skipped)
+    return train(
+        lambda rng: reduced_pair(crop(SMALL_SIDE * scale, rng), scale), cascade(scale, stages), steps, seed=seed
+    )

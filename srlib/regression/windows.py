@@ -9,12 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from srlib._kernels.compiler import kernel
-from srlib._kernels.simd import FLOATS, aligned, eight_sums, load, room, store, swap_pairs
+from srlib._kernels import windows as kernels
+from srlib._kernels.windows import FREQUENCIES
 from srlib.images import Array
 
 VIEWS = 8
-FREQUENCIES = 8  # along each axis, at most
 
 
 @dataclass(frozen=True)
@@ -71,21 +70,17 @@ class Windows:
         for view in range(VIEWS):  # bit 0 flips left and right, bit 1 up and down, bit 2 transposes
             for i, (a, b) in enumerate(self.frequencies):
                 (partner if view & 4 and a != b else own)[view, i] = (-1) ** (a * (view >> 1 & 1) + b * (view & 1))
-        return aligned(own), aligned(partner)
+        return own, partner
 
     @cached_property
-    def _pair(self) -> tuple[Array, Array, Array]:
-        """The kernels take two neighbouring windows at once, which fills a vector.
+    def _cells(self) -> Array:
+        cells = self.frequencies @ [FREQUENCIES, 1]
+        return np.pad(cells, (0, self.size - len(cells)), constant_values=FREQUENCIES**2)
 
-        Returns their joint basis by pixel, the same by frequency and padded to whole vectors, and where each
-        window's coefficients lie in a grid of vertical by joint frequencies.
-        """
-        top, side = self.frequencies.max() + 1, self.basis.shape[1]
-        joint = np.zeros((FLOATS, side + self.scale), np.float32)
-        joint[:top, :side] = joint[top : 2 * top, self.scale :] = self.basis[:top]
-        cells = self.frequencies @ [FLOATS, 1]
-        padded = np.pad(joint, ((0, 0), (0, -joint.shape[1] % FLOATS)))
-        return aligned(joint.T), aligned(padded), np.array([cells, cells + top], np.uint8)
+    def _strip(self, cover: int, first: int, count: int) -> tuple[int, int, int]:
+        """The top pixel and the height of some rows of windows, and how far windows reach past the image."""
+        margin = ((self.span + cover) // 2 - 1) * self.scale
+        return first * self.scale - margin, (count - 1 + self.span) * self.scale, margin
 
     def grid(self, image: Array, cover: int) -> tuple[int, int]:
         """The rows and columns of windows whose central `cover` small pixels touch the image."""
@@ -93,94 +88,19 @@ class Windows:
 
     def analyse(self, image: Array, cover: int, rows: slice = slice(None)) -> Array:
         """The coefficients of these `rows` of the `grid`. Past the borders, inputs mirror and outputs see 0."""
-        margin = ((self.span + cover) // 2 - 1) * self.scale
-        first, last, _ = rows.indices(self.grid(image, cover)[0])
-        joint, _, cells = self._pair
-        return _analyse(image, joint, cells, self.size, self.scale, margin, self.output, first, last)
+        count, columns = self.grid(image, cover)
+        first, last, _ = rows.indices(count)
+        padded = kernels.surround(image, *self._strip(cover, first, last - first), not self.output)
+        return kernels.analyse(padded, self.basis, self._cells, self.scale, last - first, columns)
 
-    def add(self, coefficients: Array, image: Array, first_row: int = 0) -> None:
-        """Add rows of output windows to an image, in place: the adjoint of `analyse`."""
-        _add(coefficients, *self._pair[1:], self.scale, self.span, image, first_row)
+    def add(self, coefficients: Array, image: Array, first_row: int = 0, cover: int | None = None) -> None:
+        """Add rows of windows to an image, in place: the adjoint of `analyse`."""
+        columns = self.grid(image, cover or self.span)[1]
+        top, height, margin = self._strip(cover or self.span, first_row, len(coefficients) // columns)
+        padded = kernels.surround(image, top, height, margin, False)
+        kernels.add(coefficients, self.basis, self._cells, self.scale, columns, padded)
+        kernels.put_back(padded, top, margin, not self.output and margin > 0, image)
 
     def turn(self, coefficients: Array, views: Array, *, back: bool = False) -> None:
         """Put each window into its view, or take it back out, in place."""
-        _turn(coefficients, views, *self.turns, back)
-
-
-@kernel
-def _mirror(index: int, size: int) -> int:
-    index %= 2 * size
-    return min(index, 2 * size - 1 - index)
-
-
-@kernel
-def _analyse(
-    image: Array, joint: Array, cells: Array, size: int, stride: int, margin: int, zeros: bool, first: int, last: int
-) -> Array:
-    """Transform a strip's columns once, for all the windows in it; then each window's rows."""
-    height, width = image.shape
-    side, wide = len(joint) - stride, -(-(width + 2 * margin + stride) // FLOATS) * FLOATS
-    rows, columns, top = last - first, (width + 2 * margin - side) // stride + 1, first * stride - margin
-    padded = room((rows - 1) * stride + side, wide)
-    padded[:] = 0
-    for y in range(len(padded)):
-        if zeros and not 0 <= top + y < height:
-            continue
-        source, target = image[_mirror(top + y, height)], padded[y, margin:]
-        for x in range(width):
-            target[x] = source[x]
-        for x in range(0 if zeros else margin):
-            padded[y, margin - 1 - x] = source[_mirror(x, width)]
-            target[width + x] = source[_mirror(width + x, width)]
-    result = room(rows * columns, size)
-    result[:, cells.shape[1] :] = 0
-    strip, grid = room(FREQUENCIES, wide), room(1, FREQUENCIES * FLOATS)[0]
-    for row in range(rows):
-        for x in range(0, wide, FLOATS):
-            eight_sums(joint, 0, FLOATS, 1, padded, row * stride * wide + x, wide, side, strip, x, wide)
-        for column in range(0, columns, 2):
-            eight_sums(strip, column * stride, 1, wide, joint, 0, FLOATS, len(joint), grid, 0, FLOATS)
-            for k in range(min(2, columns - column)):
-                for i in range(cells.shape[1]):
-                    result[np.uint64(row * columns + column + k), i] = grid[cells[k, i]]
-    return result
-
-
-@kernel
-def _add(coefficients: Array, joint: Array, cells: Array, stride: int, span: int, image: Array, first: int) -> None:
-    """The reverse: sum a strip's windows along their rows, then transform its columns once."""
-    height, width = image.shape
-    margin, columns, top = (span - 1) * stride, width // stride + span - 1, cells[1, 0] - cells[0, 0]
-    pitch = joint.shape[1]
-    wide = -(-(columns * stride + pitch + FLOATS) // FLOATS) * FLOATS
-    strip, lines = room(FREQUENCIES, wide), room(pitch, wide)
-    grid, part = np.zeros(FREQUENCIES * FLOATS, np.float32), room(FREQUENCIES, FLOATS)
-    for row in range(first, first + len(coefficients) // columns):
-        strip[:] = 0
-        for column in range(0, columns, 2):
-            n, paired = np.uint64((row - first) * columns + column), min(2, columns - column)
-            for k in range(paired):
-                for i in range(cells.shape[1]):
-                    grid[cells[k, i]] = coefficients[n + np.uint64(k), i]
-            for x in range(0, pitch, FLOATS):
-                eight_sums(grid, 0, 1, FLOATS, joint, x, pitch, paired * top, part, 0, FLOATS)
-                for f in range(top):
-                    at = f * wide + column * stride + x
-                    store(strip, at, load(strip, at) + load(part, f * FLOATS))
-        for t in range(0, span * stride, 8):
-            for x in range(0, width, FLOATS):
-                eight_sums(joint, t, pitch, 1, strip, margin + x, wide, top, lines, t * wide + x, wide)
-        for t in range(max(margin - row * stride, 0), min(span * stride, height + margin - row * stride)):
-            target, line = image[row * stride + t - margin], lines[t]
-            for x in range(width):
-                target[x] += line[x]
-
-
-@kernel
-def _turn(coefficients: Array, views: Array, own: Array, partner: Array, back: bool) -> None:
-    size = coefficients.shape[1]
-    for n in range(len(views)):
-        for i in range(0, size, FLOATS):
-            value, at = load(coefficients, n * size + i), views[n] * size + i
-            crossed = swap_pairs(value * load(partner, at)) if back else swap_pairs(value) * load(partner, at)
-            store(coefficients, n * size + i, value * load(own, at) + crossed)
+        kernels.turn(coefficients, views, *self.turns, back)

@@ -8,7 +8,7 @@ from scipy import stats
 
 import srlib
 from srlib import datasets
-from srlib.cli import main
+from srlib._cli import main
 from srlib.evaluation import Results, export_inputs
 from srlib.evaluation.results import Row
 

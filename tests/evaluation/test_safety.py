@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import srlib
-from srlib.cli import main
+from srlib._cli import main
 from srlib.evaluation import Results
 
 HEADER, ROWS = "image,group,method,count,psnr,ssim\n", "é.png,é.png,bicubic,1,30.5,0.9\nb.png,b.png,bicubic,1,31,0.8\n"
@@ -139,3 +139,12 @@ def test_workers_end_with_a_killed_run(folder, tmp_path):
         run.kill()
     left = psutil.wait_procs(workers, 15)[1]
     assert len(workers) >= 2 and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+
+
+def test_a_method_imports_its_neighbours_and_leaves_the_import_path_alone(folder, tmp_path):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code/neighbour.py").write_text("def twice(x):\n    return x.repeat(2, 0).repeat(2, 1)")
+    (tmp_path / "code/mine.py").write_text("from neighbour import twice\nf = lambda x, s: twice(x)")
+    before = list(sys.path)
+    srlib.evaluate("bicubic", folder, jobs=2)  # these workers have never heard of the folder
+    assert srlib.evaluate("code/mine.py:f", folder, jobs=2).difference("f").high < 0 and sys.path == before

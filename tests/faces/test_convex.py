@@ -4,16 +4,17 @@ import pytest
 from scipy import ndimage
 
 import srlib
-from srlib.banded import Sandwich, from_stack, to_stack
 from srlib.faces.convex import energy_terms, high_pass, solve
 from srlib.faces.tappen import solve_nonconvex
-from srlib.resample import observe
+from srlib.resample import Separable, observe
 
 
-def exact_minimum(f, candidates, weights, detail, coupled):
+def exact_minimum(f, candidates, weights, detail, coupled, taps=None):
     """Eq. 1 at scale 4, from dense matrices that share no code with srlib."""
     rows, columns, channels = candidates[0].shape
     b = np.kron(*(ndimage.gaussian_filter1d(np.eye(n), 15**0.5 / 4, axis=0, radius=3) for n in (rows, columns)))
+    if taps is not None:
+        b = np.kron(*(ndimage.convolve1d(np.eye(n), taps, axis=0) for n in (rows, columns)))
     d = np.kron(*(np.kron(np.eye(n // 4), np.full(4, 0.25)) for n in (rows, columns)))
     down, right = (np.diff(np.eye(n), axis=0, append=np.eye(n)[-1:]) for n in (rows, columns))
     u, h = cp.Variable((rows * columns, channels)), np.eye(rows * columns) - b
@@ -37,6 +38,13 @@ def test_the_solver_reaches_cvxpys_energy(photo, rng, detail, coupled, weighted)
     assert solution.energies[-1] == pytest.approx(sum(energy_terms(solution.minimiser, f, candidates, **options)))
 
 
+@pytest.mark.parametrize("taps", [[0.2] * 5, [0.5, 0.3, 0.2]])
+def test_the_solver_takes_any_separable_blur(photo, taps):
+    f, candidates = observe(photo[52:68, 60:80], 4, kernel=taps), [photo[53:69, 60:80], photo[52:68, 58:78]]
+    found = solve(f, candidates, blur_model=taps, iterations=400, record_every=400).energies[-1]
+    assert found == pytest.approx(exact_minimum(f, candidates, np.ones((2, 16, 20)), 20, False, taps), rel=1e-3)
+
+
 def test_high_pass_is_its_own_adjoint(rng):
     x, y = rng.standard_normal((2, 13, 22))
     assert np.vdot(high_pass(x, 4), y) == pytest.approx(np.vdot(x, high_pass(y, 4)), rel=1e-5)
@@ -47,11 +55,9 @@ def test_banded_products_agree_with_numpy(rng, shape):
     rows, columns = (np.triu(np.tril(rng.random((n + 3, n)), 2), -5) for n in shape)
     image = rng.random(shape)
     expected = rows @ image @ columns.T
-    np.testing.assert_allclose(
-        from_stack(Sandwich(rows, columns)(to_stack(image)), expected.shape), expected, rtol=1e-5
-    )
+    np.testing.assert_allclose(Separable(rows, columns)(np.float32(image)), expected, rtol=1e-5)
     target = np.ones(expected.shape, np.float32)
-    Sandwich(rows, columns).add(np.float32(image), target)
+    Separable(rows, columns).on_stack(np.float32(image)[None], add_to=target)
     np.testing.assert_allclose(target, expected + 1, rtol=1e-5)
 
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from srlib._kernels.plateaus import calm_plateaus
 from srlib._kernels.threads import thread_map
 from srlib.faces.candidates import Candidate, Gallery, coarse_energies, describe
 from srlib.faces.dense_sift import dense_sift, pyramid
 from srlib.faces.flow import match, warp
 from srlib.images import Array, luminance
 from srlib.regression.damage import assess
-from srlib.regression.fusion import Evidence, gather_evidence, shipped_fusion
+from srlib.regression.fusion import gather_evidence, shipped_fusion
 from srlib.regression.model import Model, shipped
 from srlib.regression.photos import add_colour, clean
-from srlib.regression.plateaus import calm_plateaus
 from srlib.resample import resize
 
 SCALES = (2, 3, 4, 8)
@@ -46,24 +46,21 @@ def find_matches(small: Array, estimate: Array, gallery: Gallery, model: Model, 
     return thread_map(align, np.argsort(np.ravel(energies), kind="stable")[:count].tolist())
 
 
-def weigh_references(small: Array, estimate: Array, gallery: Gallery, model: Model) -> Evidence:
-    """What the references propose to add to `estimate`."""
-    return gather_evidence(estimate, [each.pair for each in find_matches(small, estimate, gallery, model)], model.scale)
-
-
 def face_model(scale: int) -> Model:
     """The cascade for a scale, or for the next that has one."""
     return shipped(f"face-x{min(each for each in SCALES if each >= scale)}")
 
 
-def enlarge_face(small: Array, gallery: Gallery, scale: int) -> Array:
-    """Enlarge a grey or RGB face. An empty gallery leaves the cascade's result as it is."""
+def enlarge_face(small: Array, gallery: Gallery, scale: int) -> tuple[Array, list[Candidate]]:
+    """Enlarge a grey or RGB face, and say which references helped. The gallery may be empty."""
     model, damage = face_model(scale), assess(small)
     grey = clean(luminance(small), damage)
     sharp = model(grey)
-    if gallery:
-        sharp = shipped_fusion(model.scale)(sharp, weigh_references(small, sharp, gallery, model), grey)
+    if matches := find_matches(small, sharp, gallery, model) if gallery else []:
+        evidence = gather_evidence(sharp, [each.pair for each in matches], model.scale)
+        sharp = shipped_fusion(model.scale)(sharp, evidence, grey)
     if damage.kind == "none":
         calm_plateaus(sharp, grey)
     result = add_colour(small, sharp, damage)
-    return result if model.scale == scale else resize(result, (len(small) * scale, small.shape[1] * scale))
+    result = result if model.scale == scale else resize(result, (len(small) * scale, small.shape[1] * scale))
+    return result, [each.candidate for each in matches]

@@ -2,9 +2,6 @@
 
 import argparse
 import re
-import signal
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -29,7 +26,7 @@ def _box(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split(",")))
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="srlib", description="Enlarge pictures and faces, and score ways of doing so.")
     parser.add_argument("--version", action="version", version=f"srlib {srlib.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -64,6 +61,9 @@ def _parser() -> argparse.ArgumentParser:
         help="best (default), fast, paper, chang, freeman, backprojection, unsharp or bicubic",
     )
     zoom.add_argument("--model", type=Path, help="a model from `srlib train`, or an index for method paper")
+    zoom.add_argument(
+        "--damage", default="auto", choices=["auto", "none"], help="none takes the input as clean, and keeps its grain"
+    )
     zoom.add_argument("--compare", action="store_true", help="also write NAME-compare, side by side with bicubic")
 
     face = command("face", "enlarge a face with the help of other photographs")
@@ -84,6 +84,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--stages", type=int, default=6, help="more are better and slower, given enough pictures (default: 6)"
     )
+    train.add_argument("--steps", type=int, default=400, help="of refining the stages together (default: 400)")
     train.add_argument("--seed", type=int, default=0)
     for each in (zoom, face, train):
         each.add_argument("--overwrite", action="store_true", help="replace existing outputs")
@@ -117,18 +118,3 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--jobs", type=int, default=-1, help="processes (default: one for each core)")
     evaluate.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, such as tcp://127.0.0.1:8786")
     return parser
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
-    arguments = _parser().parse_args(argv)
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
-    try:
-        from srlib import commands
-
-        return commands.run(arguments)
-    except KeyboardInterrupt:
-        print("srlib: interrupted", file=sys.stderr)
-        return 130
-    finally:
-        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,72 @@
+"""`srlib zoom`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import srlib
+from srlib._cli.common import MISTAKES, claim, say
+from srlib._cli.sheets import contact_sheet, sheet_shape
+from srlib._io.reading import image_files, read_image
+from srlib._io.writing import FORMATS, as_stored, output_format, write_image
+from srlib.images import Array
+from srlib.resample import scaled_shape
+from srlib.zooming import check_request, open_model
+
+
+def run(arguments: Namespace) -> int:
+    """Enlarge each picture. One that fails is named, and the rest go on."""
+    check_request(arguments.method, arguments.scale)
+    arguments.model = arguments.model and open_model(arguments.model, arguments.method)
+    output, sources, failures = Path(arguments.output), list[Path](), 0
+    batch = len(arguments.inputs) > 1 or arguments.inputs[0].is_dir()
+    into_folder = batch or arguments.format or output.is_dir() or arguments.output.endswith(("/", "\\"))
+    if (batch or arguments.format) and not output.is_dir() and (output.exists() or output.suffix.lower() in FORMATS):
+        raise ValueError(f"{output}: several inputs, or --format, need a folder as their output")
+    for path in arguments.inputs:
+        try:
+            sources += image_files(path) if path.is_dir() else [path]
+        except OSError as error:
+            say(error)
+            failures += 1
+    taken = {source.resolve() for source in sources}
+    for source in sources:
+        target = output / _output_name(source, arguments.format) if into_folder else output
+        sheet = target.with_stem(f"{target.stem}-compare")
+        try:
+            image = read_image(source)
+            claim([target, sheet] if arguments.compare else [target], taken, arguments.overwrite)
+            rows, columns = _zoom_one(image, target, sheet, arguments)
+            print(f"{source} -> {target} ({columns}x{rows})")
+        except MISTAKES as error:
+            say(error if str(source) in str(error) else f"{source}: {error}")
+            failures += 1
+    return int(failures > 0)
+
+
+def _output_name(source: Path, suffix: str | None) -> str:
+    """A picture keeps its name and format, unless another is asked for or srlib can't write its own."""
+    return source.name if not suffix and source.suffix.lower() in FORMATS else f"{source.stem}.{suffix or 'png'}"
+
+
+def _zoom_one(image: Array, target: Path, sheet: Path, arguments: Namespace) -> tuple[int, int]:
+    shape = _fit(image.shape, *arguments.size) if arguments.size else scaled_shape(image.shape, arguments.scale)
+    output_format(target, image, sheet_shape(shape, 1, 2) if arguments.compare else shape)
+    how_much: dict = {"size": shape} if arguments.size else {"scale": arguments.scale}
+    # Rounded at once, since encoders need much memory of their own.
+    result = as_stored(
+        target,
+        srlib.zoom(
+            image, **how_much, method=arguments.method, model=arguments.model, damage=arguments.damage, progress=True
+        ),
+    )
+    write_image(target, result, overwrite=arguments.overwrite)
+    if arguments.compare:
+        bicubic = as_stored(target, srlib.zoom(image, **how_much, method="bicubic"))
+        pair = [("bicubic", bicubic), (arguments.method, result)]
+        write_image(sheet, contact_sheet([pair]), overwrite=arguments.overwrite)
+    return result.shape[:2]
+
+
+def _fit(shape: tuple[int, ...], width: int | None, height: int | None) -> tuple[int, int]:
+    ratio = min(wanted / size for wanted, size in zip((height, width), shape, strict=False) if wanted)
+    return round(shape[0] * ratio), round(shape[1] * ratio)

@@ -1,0 +1,82 @@
+"""Separable linear maps of images, which skip the zeros outside their matrices' bands."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from srlib._kernels.compiler import kernel
+from srlib._kernels.simd import FLOATS, aligned, aligned_empty, eight_sums, load, store, whole_vectors
+from srlib.images import Array, as_floats, planes
+
+
+class Separable:
+    """The linear map image ↦ rows · image · columnsᵀ, channel by channel. It doesn't clip."""
+
+    def __init__(self, rows: Array | sparse.sparray, columns: Array | sparse.sparray) -> None:
+        self.rows, self.columns = sparse.csr_array(rows), sparse.csr_array(columns)
+        self.new_shape, self.shape = zip(self.rows.shape, self.columns.shape, strict=True)
+
+    @cached_property
+    def T(self) -> "Separable":
+        """The adjoint."""
+        return Separable(self.rows.T, self.columns.T)
+
+    def __call__(self, image: Array) -> Array:
+        image = as_floats(image)
+        result = np.empty(self.new_shape + image.shape[2:], image.dtype)
+        for channel in range(planes(image).shape[2]):
+            planes(result)[..., channel] = self.on_stack(planes(image)[None, ..., channel])[0]
+        return result
+
+    def on_stack(self, stack: Array, add_to: Array | None = None) -> Array:
+        """The map of planes shaped (channels, rows, columns); or a contiguous float32 array with that added."""
+        if stack.shape[1:] != self.shape:
+            raise ValueError(f"this operator was made for another size than {stack.shape[2]}×{stack.shape[1]}")
+        if stack.dtype == np.float64 and add_to is None:  # the kernel has single precision
+            return np.array([self.rows @ plane @ self.columns.T for plane in stack])
+        shape = len(stack), *self.new_shape
+        result = np.zeros(shape, np.float32) if add_to is None else add_to.reshape(shape, copy=False)
+        _add_products(np.ascontiguousarray(stack, np.float32), *self._bands, result)
+        return result
+
+    @cached_property
+    def _bands(self) -> tuple[Array, Array, Array, Array, Array, Array]:
+        return *_bands(self.rows, 8), *_bands(self.columns, FLOATS)
+
+
+def _bands(matrix: sparse.csr_array, side: int) -> tuple[Array, Array, Array]:
+    """For each block of `side` rows: the first column that isn't zero, the band's width, and the band transposed."""
+    rows, columns = np.arange(matrix.shape[0]).repeat(np.diff(matrix.indptr)), matrix.indices.astype(int)
+    blocks, count = rows // side, -(-matrix.shape[0] // side)
+    first, widths = np.full(count, matrix.shape[1]), np.zeros(count, int)
+    np.minimum.at(first, blocks, columns)
+    np.maximum.at(widths, blocks, columns - first[blocks] + 1)
+    weights = np.zeros((count, widths.max(), side), np.float32)
+    weights[blocks, columns - first[blocks], rows % side] = matrix.data
+    return first, widths, aligned(weights)
+
+
+@kernel
+def _add_products(
+    stack: Array, tops: Array, heights: Array, down: Array, lefts: Array, widths: Array, across: Array, result: Array
+) -> None:
+    (rows, columns), width, wide = stack.shape[1:], result.shape[2], whole_vectors(result.shape[2])
+    half, lines = aligned_empty(rows + 8, wide), aligned_empty(8, wide)
+    for channel in range(len(stack)):
+        for top in range(0, rows, 8 if rows >= 8 else 1):  # the last eight rows overlap; fewer go singly
+            y, gap = (min(top, rows - 8), columns) if rows >= 8 else (top, 0)
+            for j in range(len(lefts)):
+                source, band, at = (channel * rows + y) * columns + lefts[j], j * across[0].size, y * wide + j * FLOATS
+                eight_sums(widths[j], stack, source, 1, gap, across, band, FLOATS, half, at, wide, False)
+        for i in range(len(tops)):
+            for x in range(0, wide, FLOATS):
+                eight_sums(
+                    heights[i], down, i * down[0].size, 8, 1, half, tops[i] * wide + x, wide, lines, x, wide, False
+                )
+            for k in range(min(8, result.shape[1] - 8 * i)):
+                at, whole = ((channel * result.shape[1]) + 8 * i + k) * width, width - width % FLOATS
+                for x in range(0, whole, FLOATS):
+                    store(result, at + x, load(result, at + x) + load(lines, k * wide + x))
+                for x in range(whole, width):
+                    result[channel, 8 * i + k, x] += lines[k, x]
