@@ -1,6 +1,6 @@
-"""Our zoom against a network of FSRCNN's shape (56, 12, 4) on ONNX Runtime: one thread, luminance in and out.
+"""Our zoom against networks of FSRCNN's and ECBSR's shapes on ONNX Runtime: one thread, luminance in and out.
 
-The network's weights are random, since they don't affect its time.
+The networks' weights are random, since they don't affect their time. srlib is told that its input is clean.
 """
 
 from timing import seconds  # isort: skip
@@ -17,7 +17,18 @@ from srlib.images import luminance, quantise
 
 
 def fsrcnn(scale, sub_pixel):
-    """With `sub_pixel`, the last layer is the convolution and shuffle that equals its 9×9 deconvolution."""
+    """FSRCNN (56, 12, 4). With `sub_pixel`, its last layer is the convolution and shuffle that equals its deconvolution."""
+    layers = [(1, 56, 5), (56, 12, 1), *[(12, 12, 3)] * 4, (12, 56, 1)]
+    return network(layers, scale, -(-9 // scale) if sub_pixel else None)
+
+
+def ecbsr(scale, m, c):
+    """ECBSR as it runs, folded into plain 3×3 convolutions. Adding the input back is left out, in its favour."""
+    return network([(1, c, 3), *[(c, c, 3)] * m], scale, 3)
+
+
+def network(layers, scale, last_side):
+    """Convolutions with PReLU, each (channels before, after, side); then one to shuffle, or else a 9×9 deconvolution."""
     rng, nodes, weights = np.random.default_rng(0), [], []
 
     def layer(kind, *shapes, **options):
@@ -27,12 +38,11 @@ def fsrcnn(scale, sub_pixel):
         )
         nodes.append(helper.make_node(kind, [f"x{len(nodes)}", *names], [f"x{len(nodes) + 1}"], **options))
 
-    for before, after, side in [(1, 56, 5), (56, 12, 1), *[(12, 12, 3)] * 4, (12, 56, 1)]:
+    for before, after, side in layers:
         layer("Conv", (after, before, side, side), (after,), auto_pad="SAME_UPPER")
         layer("PRelu", (after, 1, 1))
-    if sub_pixel:
-        side = -(-9 // scale)
-        layer("Conv", (scale**2, 56, side, side), (scale**2,), auto_pad="SAME_UPPER")
+    if last_side:
+        layer("Conv", (scale**2, after, last_side, last_side), (scale**2,), auto_pad="SAME_UPPER")
         layer("DepthToSpace", blocksize=scale)
     else:
         layer(
@@ -45,7 +55,7 @@ def fsrcnn(scale, sub_pixel):
         )
     ends = [[helper.make_tensor_value_info(f"x{n}", TensorProto.FLOAT, [1, 1, None, None])] for n in (0, len(nodes))]
     model = helper.make_model(
-        helper.make_graph(nodes, "fsrcnn", *ends, weights),
+        helper.make_graph(nodes, "network", *ends, weights),
         ir_version=9,
         opset_imports=[helper.make_opsetid("", 17)],
     )
@@ -63,11 +73,17 @@ if __name__ == "__main__":
     for rows, columns in [(256, 256), (540, 960)]:
         image = quantise(photo[:rows, :columns])
         for scale in (2, 3, 4):
-            peer = min(seconds(partial(fsrcnn(scale, sub_pixel), image), 3) for sub_pixel in (False, True))
-            fast, best = (
-                seconds(partial(srlib.zoom, image, scale, method=m), n) for m, n in [("fast", 5), ("best", 1)]
-            )
+            works = {
+                **{f"FSRCNN {form}": partial(fsrcnn(scale, form), image) for form in (False, True)},
+                **{f"M{m}C{c}": partial(ecbsr(scale, m, c), image) for m, c in [(4, 8), (4, 16), (10, 16), (10, 32)]},
+                **{m: partial(srlib.zoom, image, scale, method=m, damage="none") for m in ("fast", "best")},
+            }
+            rounds = [{name: seconds(work, 2) for name, work in works.items()} for _ in range(2)]
+            times = {name: min(each[name] for each in rounds) for name in works}
+            times = {"FSRCNN": min(times.pop("FSRCNN False"), times.pop("FSRCNN True"))} | times
+            ratios = [("fast", "M4C8"), ("best", "FSRCNN"), ("best", "M10C32")]
             print(
-                f"{columns}×{rows} ×{scale}: network {peer * 1e3:.0f} ms; fast {fast * 1e3:.0f} ms, {peer / fast:.1f}× "
-                f"as quick; best {best * 1e3:.0f} ms, {best / peer:.1f}× as slow"
+                f"{columns}×{rows} ×{scale}:",
+                ", ".join(f"{name} {time * 1e3:.1f}" for name, time in times.items()) + " ms;",
+                ", ".join(f"{ours} / {peer} = {times[ours] / times[peer]:.2f}" for ours, peer in ratios),
             )

@@ -1,57 +1,103 @@
-"""Cauchy LSH against FAISS over a million patches, on one thread. Needs t91, bsds200 and set5."""
+"""Cauchy LSH against FAISS over a million patches, on one thread. Needs t91, bsds200 and set5.
+
+The goal is the PSNR that method "paper" gets from its own search. On the validation images, each index takes its
+quickest setting that comes within 0.01 dB of that. It is then timed and scored on Set5.
+"""
 
 from timing import once  # isort: skip
 
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import faiss
 import numpy as np
 
 import srlib
 from srlib import datasets
-from srlib.hashing.index import build_index
+from srlib.hashing.index import Index, Settings, build_index
 from srlib.hashing.pipeline import embed, look_up
-from srlib.images import luminance
-from srlib.resample import observe
+from srlib.hashing.vectors import Vectors
+from srlib.images import crop_to_multiple, luminance
 
-index = build_index(datasets.files("t91") + datasets.files("bsds200"), count=1_000_000)
-originals = [luminance(image)[64:192, 64:192] for image in datasets.load("set5")]
-look_up(observe(originals[0], 2)[:4, :4], build_index(originals, count=100))  # compiles
-build_time = once(lambda: index.tables)[0]
-lookups = [look_up(observe(original, 2), index) for original in originals]
-vectors, count = np.ascontiguousarray(index.vectors.values()[:, :100]), index.settings.neighbours
+sys.path.append(str(Path(__file__).resolve().parent.parent / "data_scripts"))
+from splits import training_photos, validation_photos  # noqa: E402
+
+index = build_index(training_photos(), count=1_000_000)
+vectors, count = index.vectors.values(), index.settings.neighbours
 
 
-def measure(name, built, search):
-    """Print and return the time for each query, and the PSNR that LLE gets from these neighbours."""
-    time, found = once(lambda: [search(each.queries) for each in lookups])
-    results = [
-        embed(replace(each, neighbours=replace(each.neighbours, ids=ids)), index)
-        for each, ids in zip(lookups, found, strict=True)
+def trial(paths, side):
+    """A function that gives a search's µs for each query, and the PSNR that LLE gets from its neighbours."""
+    originals = [luminance(srlib.read_image(path)) for path in paths]
+    originals = [
+        crop_to_multiple(x[max(len(x) - side, 0) // 2 :, max(x.shape[1] - side, 0) // 2 :], 2) for x in originals
     ]
-    psnr = np.mean([srlib.psnr(*pair) for pair in zip(results, originals, strict=True)])
-    time *= 1e6 / sum(len(each.queries) for each in lookups)
-    print(f"{name:24} built in {built:5.1f} s, {time:6.0f} µs a query, {psnr:.2f} dB", flush=True)
-    return time, psnr
+    originals = [each[:side, :side] for each in originals]
+    lookups = [look_up(srlib.observe(each, 2), index) for each in originals]
+    queries = Vectors.as_bytes(np.vstack([each.queries.values() for each in lookups]))
+    ends = np.cumsum([len(each.queries) for each in lookups])
+
+    def measure(search):
+        time, ids = once(lambda: search(queries))
+        found = [
+            replace(x, neighbours=replace(x.neighbours, ids=y))
+            for x, y in zip(lookups, np.split(ids, ends), strict=False)
+        ]
+        scores = [srlib.psnr(embed(lookup, index), original) for lookup, original in zip(found, originals, strict=True)]
+        return 1e6 * time / len(queries), np.mean(scores)
+
+    return measure
 
 
-def with_faiss(peer):
-    return lambda queries: peer.search(np.ascontiguousarray(queries.values()[:, :100]), count)[1]
+def lsh(k, r, L):
+    """The time to build, and searches from the quickest to the best."""
+    built, tables = once(lambda: Index(index.patches, Settings(hashes=k, width=r, tables=L)).tables)
+
+    def search(cap):
+        return lambda queries: tables.search(queries, count, max_matches=cap, skip=~queries.codes.any(axis=1)).ids
+
+    return built, {f"t = 1, {cap} matches": search(cap) for cap in (500, 750, 1000, 1500, 2000, 3000)}
 
 
-ours, goal = measure("LSH", build_time, lambda queries: index.search(queries).ids)
-faiss.cvar.distance_compute_blas_threshold = 1  # by default, batches as small as these miss FAISS's fastest path
-flat = faiss.IndexFlatL2(100)
-print(f"LSH is {measure('FAISS flat', once(lambda: flat.add(vectors))[0], with_faiss(flat))[0] / ours:.1f}× as quick")
-for recipe, knob, values in [
-    ("IVF1024,Flat", "nprobe", (1, 2, 3, 4, 8, 16)),
-    ("HNSW16", "efSearch", (16, 32, 64, 128, 256)),
-]:
-    peer = faiss.index_factory(100, recipe)
-    built = once(lambda peer=peer: (peer.train(vectors[::16]), peer.add(vectors)))[0]
-    for value in values:  # the cheapest setting that matches our PSNR
-        faiss.ParameterSpace().set_index_parameter(peer, knob, value)
-        time, psnr = measure(f"{recipe} {knob}={value}", built, with_faiss(peer))
-        if psnr >= goal - 0.01:
-            print(f"LSH is {time / ours:.1f}× as quick at equal PSNR")
-            break
+def peer(recipe, knob, values):
+    searcher = faiss.index_factory(100, recipe)
+    built = once(lambda: (searcher.train(vectors[::16]), searcher.add(vectors)))[0]
+
+    def search(value, queries):
+        if knob:
+            faiss.ParameterSpace().set_index_parameter(searcher, knob, value)
+        return searcher.search(queries.values(), count)[1]
+
+    return built, {f"{knob} = {value}": lambda queries, value=value: search(value, queries) for value in values}
+
+
+def report(name, built, search):
+    time, psnr = min(on_set5(search) for _ in range(3))
+    print(f"{name:58} built in {built:5.1f} s; Set5: {time:5.0f} µs a query, {psnr:.3f} dB", flush=True)
+
+
+on_validation, on_set5 = trial(validation_photos(), 96), trial(datasets.files("set5"), 192)
+paper = once(lambda: Index(index.patches).tables)[0], lambda queries: index.search(queries).ids
+goal = on_validation(paper[1])[1] - 0.01
+report("LSH, the paper's k = 3 and L = 30", *paper)
+EFFORTS = (16, 24, 32, 48, 64, 96, 128, 192)
+RIVALS = [
+    {
+        f"LSH, k = {k}, r = {r}, L = {L}": (lsh, k, r, L)
+        for k, r, L in [(10, 20, 30), (12, 22, 60), (16, 30, 60), (16, 26, 90)]
+    },
+    {f"FAISS {x}": (peer, x, "efSearch", EFFORTS) for x in ("HNSW16", "HNSW16,SQ8", "HNSW8,SQ8")},
+    {f"FAISS {x}": (peer, x, "nprobe", (1, 2, 3, 4, 6, 8, 12, 16, 32)) for x in ("IVF1024,Flat", "IVF1024,SQ8")},
+]
+for family in RIVALS:
+    passed = []
+    for name, (make, *arguments) in family.items():
+        built, searches = make(*arguments)
+        for setting, search in searches.items():
+            time, psnr = on_validation(search)
+            print(f"    {name}, {setting}: {time:.0f} µs, {psnr - goal:+.3f} dB from the goal", flush=True)
+            if psnr >= goal:
+                passed.append((time, f"{name}, {setting}", built, search))
+                break
+    report(*min(passed)[1:])
