@@ -17,7 +17,7 @@ from srlib.images import luminance, quantise
 
 
 def fsrcnn(scale, sub_pixel):
-    """FSRCNN (56, 12, 4). With `sub_pixel`, its last layer is the convolution and shuffle that equals its deconvolution."""
+    """FSRCNN (56, 12, 4). With `sub_pixel`, a convolution and shuffle replace its deconvolution."""
     layers = [(1, 56, 5), (56, 12, 1), *[(12, 12, 3)] * 4, (12, 56, 1)]
     return network(layers, scale, -(-9 // scale) if sub_pixel else None)
 
@@ -28,7 +28,7 @@ def ecbsr(scale, m, c):
 
 
 def network(layers, scale, last_side):
-    """Convolutions with PReLU, each (channels before, after, side); then one to shuffle, or else a 9×9 deconvolution."""
+    """Convolutions (channels before, after, side) with PReLU; then one to shuffle, or else a 9×9 deconvolution."""
     rng, nodes, weights = np.random.default_rng(0), [], []
 
     def layer(kind, *shapes, **options):

@@ -75,7 +75,7 @@ def fusion_examples(scale, person, count):
         small = observe(own[n], scale)
         estimate = model(luminance(small))
         gallery = poor or own.subset(i for i in range(len(own)) if i != n)
-        pairs = [each.pair for each in find_matches(small, estimate, gallery, model)]
+        pairs = [pair for _, pair in find_matches(small, estimate, gallery, model)]
         yield gather_evidence(estimate, pairs, scale), luminance(own[n]) - estimate
 
 

@@ -74,11 +74,9 @@ def hallucinate_with_sources(
         if method != "tv":
             sources[:] = find_candidates(small, gallery, scale, count=options.pop("candidates", 6))
         g = [each.warped for each in sources]
-        return (
-            solve_nonconvex(small, g, scale, **options)
-            if method == "tappen"
-            else solve(small, g, scale, **options).image
-        )
+        if method == "tappen":
+            return solve_nonconvex(small, g, scale, **options)
+        return solve(small, g, scale, **options).image
 
     return map_image(face, restore, lambda alpha: upscale(alpha, scale)), sources
 

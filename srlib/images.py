@@ -67,9 +67,8 @@ def to_integers(image: Array, bits: int = 8) -> Array:
     """Clip, round (halves up, as MATLAB does) and cast."""
     levels: Array = np.empty(image.shape, f"uint{bits}")
     for top in range(0, len(image), 256):  # in strips: no second float copy of a large image
-        levels[top : top + 256] = (
-            np.float32(2**bits - 1) * np.float32(as_floats(image[top : top + 256])).clip(0, 1) + 0.5
-        )
+        strip = as_floats(image[top : top + 256]).astype(np.float32, copy=False)
+        levels[top : top + 256] = strip.clip(0, 1) * (2**bits - 1) + 0.5
     return levels
 
 

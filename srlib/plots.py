@@ -88,13 +88,8 @@ def curves(x: Any, xlabel: str, panels: Mapping[str, Any], *, log: str = "", log
     axes = _axes(1, len(panels), min(WIDTH, 5.5 * len(panels)), 3.2 if len(panels) < 4 else 2.6)[0]
     for ax, (ylabel, series) in zip(axes, panels.items(), strict=True):
         for label, y in series.items() if isinstance(series, Mapping) else [(None, series)]:
-            ax.plot(
-                x,
-                np.broadcast_to(y, len(x)),
-                marker="o" if np.size(y) in range(2, 21) else "",
-                markersize=4,
-                label=label,
-            )
+            marker = "o" if np.size(y) in range(2, 21) else ""
+            ax.plot(x, np.broadcast_to(y, len(x)), marker=marker, markersize=4, label=label)
         if "y" in log or ylabel in logy:
             ax.set_yscale("log")
         if "x" in log:
@@ -133,16 +128,7 @@ def points(named: Mapping[str, tuple[float, float]], xlabel: str, ylabel: str, l
         ax.annotate(label, point, xytext=(6, -3), textcoords="offset points", size=9)
     for label, level in levels.items():
         ax.axhline(level, color="grey", linewidth=0.7, linestyle=":")
-        ax.text(
-            0.99,
-            level,
-            label,
-            transform=ax.get_yaxis_transform(),
-            ha="right",
-            va="bottom",
-            size=8,
-            color="grey",
-        )
+        ax.text(0.99, level, label, transform=ax.get_yaxis_transform(), ha="right", va="bottom", size=8, color="grey")
     ax.set(xscale="log", xlabel=xlabel, ylabel=ylabel)
     ax.margins(x=0.15)
     plt.show()

@@ -70,9 +70,8 @@ def blur_operator(shape: Shape, how: Blur) -> Separable:
 @lru_cache(64)
 def _blur_operator(shape: Shape, taps: tuple[tuple[float, ...], ...]) -> Separable:
     def along(size: int, line: tuple[float, ...]) -> sparse.csr_array:
-        return _matrix(
-            size, size, lambda x: np.interp(x + len(line) // 2, range(len(line)), line, 0, 0), len(line) // 2
-        )
+        radius = len(line) // 2
+        return _matrix(size, size, lambda x: np.interp(x + radius, range(len(line)), line, 0, 0), radius)
 
     return Separable(*map(along, shape, taps))
 

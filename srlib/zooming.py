@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from srlib._io.storage import PathLike
 from srlib._kernels.tiles import in_tiles
-from srlib.hashing import pipeline
 from srlib.hashing.backprojection import back_project
 from srlib.hashing.freeman import freeman_zoom
 from srlib.hashing.index import Index, Settings, default_index
+from srlib.hashing.pipeline import chang_zoom, lle_zoom, unsharp_zoom
 from srlib.images import Array, check_options, check_size, luminance, map_image, planes
 from srlib.regression.damage import Damage, assess
 from srlib.regression.model import Model, shipped
@@ -27,11 +27,7 @@ _PASSES = {1: [], 2: [2], 3: [3], 4: [4], 5: [3, 2], 6: [3, 2], 7: [4, 2], 8: [4
 # How far, in input pixels, the edge of a tile can move a result by a visible amount.
 _MARGINS = {"fast": 16, "best": 48}
 
-_INDEXED: dict[str, Callable[..., Array]] = {
-    "paper": pipeline.lle_zoom,
-    "chang": pipeline.chang_zoom,
-    "freeman": freeman_zoom,
-}
+_INDEXED: dict[str, Callable[..., Array]] = {"paper": lle_zoom, "chang": chang_zoom, "freeman": freeman_zoom}
 
 Enlarger = Callable[[Array], Array]
 
@@ -61,7 +57,7 @@ def zoom(
     model : Model, Index or path
         In place of the default: a `Model` for "best" and "fast", an `Index` for "paper" and its rivals.
     damage : str
-        "auto" has "best" and "fast" look for JPEG artefacts and noise, and remove them. "none" takes the input as clean.
+        With "auto", "best" and "fast" find and remove JPEG artefacts and noise. "none" takes the input as clean.
     progress : bool
         Show a progress bar on large pictures.
     **options
@@ -93,12 +89,8 @@ def zoom(
             raise ValueError(f"the model was trained for scale {model.scale}, and this needs scale {whole}")
         if method in _MARGINS:
             models = [model] if isinstance(model, Model) else [shipped(f"photo-x{each}") for each in passes]
-            work: Enlarger = partial(
-                enlarge_photo,
-                models=models,
-                damage=assess(pixels) if damage == "auto" else Damage(),
-                stages=1 if method == "fast" else None,
-            )
+            found, stages = assess(pixels) if damage == "auto" else Damage(), 1 if method == "fast" else None
+            work: Enlarger = partial(enlarge_photo, models=models, damage=found, stages=stages)
         else:
             work = partial(_on_luminance, steps=_classical(method, passes, model, options))
         made = pixels.shape[0] * prod(passes), pixels.shape[1] * prod(passes)
@@ -141,7 +133,7 @@ def open_model(model: Model | Index | PathLike, method: str) -> Model | Index:
 
 def _classical(method: str, passes: list[int], model: object, options: dict[str, Any]) -> list[Enlarger]:
     if method == "unsharp":
-        return [partial(pipeline.unsharp_zoom, scale=prod(passes))]
+        return [partial(unsharp_zoom, scale=prod(passes))]
     if method == "backprojection":
         return [lambda small: back_project(enlarge(small, prod(passes)), small)]
     indexes = [model] if isinstance(model, Index) else [default_index(each) for each in passes]

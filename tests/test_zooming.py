@@ -12,7 +12,7 @@ from scipy import ndimage
 
 import srlib
 from srlib import datasets
-from srlib.degradations import DEGRADATIONS
+from srlib.degradations import DEGRADATIONS, noisy
 from srlib.images import as_image, luminance
 from srlib.resample import observe
 from srlib.zooming import METHODS
@@ -182,3 +182,11 @@ def test_a_large_picture_agrees_with_itself_tiled(monkeypatch, method, scale):
     whole = srlib.zoom(image, scale, method=method)
     monkeypatch.setattr("srlib._kernels.tiles.TILE", 100)
     assert np.abs(srlib.zoom(image, scale, method=method) - whole).max() <= 1 / 255
+
+
+def test_grain_is_kept_on_request(rng):
+    grainy = noisy(np.full((60, 60), 0.5), 8, rng)
+    kept, cleaned = (255 * observe(srlib.zoom(grainy, 2, damage=damage), 2).std() for damage in ("none", "auto"))
+    assert cleaned < 4 and kept == pytest.approx(8, abs=0.5)
+    with pytest.raises(ValueError, match="unknown damage"):
+        srlib.zoom(grainy, 2, damage="some")

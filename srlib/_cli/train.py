@@ -11,10 +11,8 @@ from srlib.regression.training import train_model
 def run(arguments: Namespace) -> int:
     """Fit a model to a folder."""
     check_free(arguments.output, arguments.overwrite)
-    paths, how = (
-        image_files(arguments.folder, recursive=True),
-        {k: getattr(arguments, k) for k in ("stages", "steps", "seed")},
-    )
+    paths = image_files(arguments.folder, recursive=True)
+    how = {name: getattr(arguments, name) for name in ("stages", "steps", "seed")}
     model = train_model(paths, arguments.scale, **how, skipped=lambda reason: say(f"skipped {reason}"))
     model.save(arguments.output, overwrite=arguments.overwrite)
     print(f"{arguments.output}: use it with `srlib zoom --scale {arguments.scale} --model`")

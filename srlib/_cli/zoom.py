@@ -53,12 +53,8 @@ def _zoom_one(image: Array, target: Path, sheet: Path, arguments: Namespace) -> 
     output_format(target, image, sheet_shape(shape, 1, 2) if arguments.compare else shape)
     how_much: dict = {"size": shape} if arguments.size else {"scale": arguments.scale}
     # Rounded at once, since encoders need much memory of their own.
-    result = as_stored(
-        target,
-        srlib.zoom(
-            image, **how_much, method=arguments.method, model=arguments.model, damage=arguments.damage, progress=True
-        ),
-    )
+    how = {name: getattr(arguments, name) for name in ("method", "model", "damage")}
+    result = as_stored(target, srlib.zoom(image, **how_much, **how, progress=True))
     write_image(target, result, overwrite=arguments.overwrite)
     if arguments.compare:
         bicubic = as_stored(target, srlib.zoom(image, **how_much, method="bicubic"))

@@ -73,10 +73,8 @@ def _as_picture(samples: Array, metadata: Metadata, exif: Mapping[str, Any]) -> 
     image = np.ascontiguousarray(as_floats(np.rot90(samples[:, ::-1] if mirror else samples, turns)), np.float32)
     image = image.clip(0, 1) if samples.dtype.kind == "f" else image
     dpi = metadata.dpi if metadata.dpi and all(0 < each < 1e6 for each in metadata.dpi) else None
-    kept = {name: exif[name].strip(b"\0 ") for name in _KEPT if isinstance(exif.get(name), bytes)}
-    metadata = replace(
-        metadata, dpi=(dpi[1], dpi[0]) if dpi and turns % 2 else dpi, exif={k: v for k, v in kept.items() if v}
-    )
+    kept = {name: text for name in _KEPT if isinstance(exif.get(name), bytes) and (text := exif[name].strip(b"\0 "))}
+    metadata = replace(metadata, dpi=(dpi[1], dpi[0]) if dpi and turns % 2 else dpi, exif=kept)
     return with_metadata(image[..., 0] if image.shape[2:] == (1,) else image, metadata)
 
 
@@ -89,9 +87,7 @@ def _decode(file: BinaryIO) -> Decoded:
         picture.load()  # which turns a TIFF upright, and drops its tag
         exif, profile = picture.getexif(), picture.info.get("icc_profile") or None
         dpi = None if picture.format == "TIFF" else picture.info.get("dpi")  # there, Pillow makes one up
-        tags: dict[str, Any] = {
-            name: picture.info[name].encode() for name in _KEPT if isinstance(picture.info.get(name), str)
-        }
+        tags: dict[str, Any] = {k: x.encode() for k, x in picture.info.items() if k in _KEPT and isinstance(x, str)}
         for tag, value in {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}.items():
             tags[ExifTags.TAGS.get(tag, "")] = value.encode("latin-1", "replace") if isinstance(value, str) else value
         if deep is not None:
@@ -100,10 +96,8 @@ def _decode(file: BinaryIO) -> Decoded:
             samples = np.asarray(picture, np.uint16 if picture.format == "PPM" and picture.mode == "I" else None)
         elif picture.mode == "CMYK":
             fits = profile and colour_space(profile) == "CMYK"
-            samples, profile = (
-                np.asarray(to_srgb(picture, profile) if profile and fits else picture.convert("RGB")),
-                None,
-            )
+            samples = np.asarray(to_srgb(picture, profile) if profile and fits else picture.convert("RGB"))
+            profile = None
         else:
             mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
             samples = np.asarray(picture.convert(mode + "A" * picture.has_transparency_data))
@@ -131,9 +125,8 @@ def _colour_and_depth(picture: Image.Image, file: BinaryIO) -> tuple[dict[bytes,
     if picture.format == "HEIF":
         import pillow_heif
 
-        codes = [
-            picture.info.get("nclx_profile", {}).get(k, 2) for k in ("color_primaries", "transfer_characteristics")
-        ]
+        stated = picture.info.get("nclx_profile", {})
+        codes = stated.get("color_primaries", 2), stated.get("transfer_characteristics", 2)  # 2 is unspecified
         usual = picture.info.get("icc_profile") or (codes[0] in (1, 2) and codes[1] in (1, 2, 6, 13))
         file.seek(0)
         deep = pillow_heif.open_heif(io.BytesIO(file.read()), False) if picture.info["bit_depth"] > 8 else None
@@ -148,9 +141,7 @@ def _decode_tiff(file: BinaryIO) -> Decoded:
     with tifffile.TiffFile(file) as tiff:
         pages = [page for page in tiff.pages if not (page.is_reduced or page.is_mask)]
         if len(pages) != 1:
-            raise ValueError(
-                _SEVERAL if pages else "the file is cut off, or holds only a preview, as raw photographs do"
-            )
+            raise ValueError(_SEVERAL if pages else "the file is cut off, or is raw and shows only a preview")
         page, kind = pages[0], tifffile.PHOTOMETRIC
         if page.imagelength * page.imagewidth > 2 * (Image.MAX_IMAGE_PIXELS or np.inf):
             raise Image.DecompressionBombError
@@ -186,13 +177,9 @@ def image_files(folder: PathLike, *, recursive: bool = False) -> list[Path]:
     if not Path(folder).is_dir():
         raise FileNotFoundError(f"{folder} is not a folder")
     suffixes = {*_formats(), *_UNREAD}
-    found = [
-        path
-        for path in Path(folder).glob("**/*" if recursive else "*")
-        if path.suffix.lower() in suffixes
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    everything = Path(folder).glob("**/*" if recursive else "*")
+    paths = (path for path in everything if "/." not in f"/{path.relative_to(folder).as_posix()}")
+    found = [path for path in paths if path.suffix.lower() in suffixes and path.is_file()]
     if not found:
         raise FileNotFoundError(f"{folder} holds no pictures")
     return sorted(found, key=Path.as_posix)

@@ -16,13 +16,8 @@ from srlib._io.storage import PathLike, atomic
 from srlib.images import Array, checked, has_alpha, planes, to_integers
 from srlib.metadata import Metadata, metadata_of, with_metadata
 
-FORMATS = {
-    ".png": "PNG",
-    **dict.fromkeys([".jpg", ".jpeg", ".jfif", ".jpe"], "JPEG"),
-    **dict.fromkeys([".tif", ".tiff"], "TIFF"),
-    ".webp": "WEBP",
-    ".bmp": "BMP",
-}
+_SUFFIXES = {"PNG": ".png", "JPEG": ".jpg .jpeg .jfif .jpe", "TIFF": ".tif .tiff", "WEBP": ".webp", "BMP": ".bmp"}
+FORMATS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},

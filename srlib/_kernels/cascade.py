@@ -2,24 +2,9 @@
 
 import numpy as np
 
+from srlib._kernels import simd
 from srlib._kernels.compiler import kernel
-from srlib._kernels.simd import (
-    FLOATS,
-    aligned,
-    aligned_empty,
-    aligned_zeros,
-    argmax,
-    eight_sums,
-    if_greater,
-    load,
-    magnitude,
-    prefetch,
-    splat,
-    spread,
-    store,
-    total,
-    transpose,
-)
+from srlib._kernels.simd import FLOATS, aligned_empty, aligned_zeros, eight_sums, if_greater, load, splat, spread, store
 from srlib.images import Array
 
 SHAPES = BRANCHES = FLOATS  # of the coarse hash, and at most of the fine one
@@ -37,7 +22,7 @@ def contrasts(windows: Array, emphasis: Array) -> Array:
         for i in range(0, size, FLOATS):
             value = load(windows, n * size + i)
             square += value * value * load(emphasis, i)
-        result[n] = np.sqrt(total(square))
+        result[n] = np.sqrt(simd.total(square))
     return result
 
 
@@ -57,7 +42,7 @@ def match_coarse(windows: Array, chosen: Array, order: Array, bounds: Array, anc
             for i in range(0, size, FLOATS):
                 store(gathered, lane * size + i, load(windows, chosen[first + lane] * size + i))
         for i in range(0, size, FLOATS):
-            transpose(gathered, i, size, lanes, i * FLOATS, FLOATS)
+            simd.transpose(gathered, i, size, lanes, i * FLOATS, FLOATS)
         for i in range(len(order)):
             store(z, i * FLOATS, load(lanes, order[i] * FLOATS))
         for k in range(4):
@@ -69,12 +54,10 @@ def match_coarse(windows: Array, chosen: Array, order: Array, bounds: Array, anc
         for j in range(2 * SHAPES):
             a, b, c, d = load(sums, j * 64), load(sums, j * 64 + 16), load(sums, j * 64 + 32), load(sums, j * 64 + 48)
             for even, odd, pair in (a + d, b + c, 2.0 * j), (a - d, c - b, 2.0 * j + 1):
-                score = magnitude(even) + magnitude(odd)
+                score = simd.magnitude(even) + simd.magnitude(odd)
                 best_even, best_odd = if_greater(score, best, even, best_even), if_greater(score, best, odd, best_odd)
-                place, best = (
-                    if_greater(score, best, splat(pair), place),
-                    if_greater(score, best, score * splat(_TIE), best),
-                )
+                place = if_greater(score, best, splat(pair), place)
+                best = if_greater(score, best, score * splat(_TIE), best)
         store(winners, 0, place)
         store(winners, FLOATS, best_even)
         store(winners, 2 * FLOATS, best_odd)
@@ -90,7 +73,7 @@ def fine_anchors(anchors: Array) -> tuple[Array, Array]:
     """Of anchors shaped (node, coefficient, branch): the coefficients that they use, and what `match_fine` takes."""
     unused = np.count_nonzero(anchors, axis=(0, 2)) == 0
     used = np.argsort(unused, kind="stable")[: len(unused) - unused.sum() // 4 * 4]
-    return used, aligned(np.pad(anchors[:, used], ((0, 0), (0, 0), (0, BRANCHES - anchors.shape[2])), "edge"))
+    return used, simd.aligned(np.pad(anchors[:, used], ((0, 0), (0, 0), (0, BRANCHES - anchors.shape[2])), "edge"))
 
 
 @kernel
@@ -107,7 +90,7 @@ def match_fine(
             b += spread(windows, z + used[np.uint64(i + 1)]) * load(anchors, at + FLOATS)
             c += spread(windows, z + used[np.uint64(i + 2)]) * load(anchors, at + 2 * FLOATS)
             d += spread(windows, z + used[np.uint64(i + 3)]) * load(anchors, at + 3 * FLOATS)
-        buckets[n] = nodes[n] * branches + argmax((a + b + c + d) * splat(signs[n]))
+        buckets[n] = nodes[n] * branches + simd.argmax((a + b + c + d) * splat(signs[n]))
     return buckets
 
 
@@ -137,7 +120,7 @@ def multiply(inputs: Array, buckets: Array, maps: Array, steps: Array) -> Array:
             rows = min(8, bounds[bucket + 1] - first)
             for k in range(rows):
                 for i in range(0, size, FLOATS):
-                    prefetch(inputs, order[first + k + 8] * size + i)
+                    simd.prefetch(inputs, order[first + k + 8] * size + i)
                     store(z, k * size + i, load(inputs, order[first + k] * size + i) * load(steps, bucket * size + i))
             for j in range(0, width, FLOATS):
                 eight_sums(size, z, 0, 1, size, maps, bucket * size * width + j, width, products, j, width, False)
@@ -162,10 +145,10 @@ def correlate(inputs: Array, targets: Array, buckets: Array, weights: Array, sum
             for k in range(rows):
                 n, soon = order[first + k], order[first + k + 32]
                 for i in range(0, size, FLOATS):
-                    prefetch(inputs, soon * size + i)
+                    simd.prefetch(inputs, soon * size + i)
                     store(z, k * size + i, load(inputs, n * size + i) * spread(weights, n))
                 for j in range(0, width, FLOATS):
-                    prefetch(targets, soon * width + j)
+                    simd.prefetch(targets, soon * width + j)
                     store(t, k * width + j, load(targets, n * width + j))
             for i in range(0, size, 8):
                 for j in range(0, width, FLOATS):

@@ -15,9 +15,8 @@ def mix(cells: Array) -> Array:
         for table in range(cells.shape[1]):
             key = np.uint64(0)
             for k in range(cells.shape[2]):
-                key = (key + np.uint64(np.int64(min(max(cells[i, table, k], -1e18), 1e18)))) * np.uint64(
-                    0x9E3779B97F4A7C15
-                )
+                cell = np.int64(min(max(cells[i, table, k], -1e18), 1e18))
+                key = (key + np.uint64(cell)) * np.uint64(0x9E3779B97F4A7C15)
                 key ^= key >> np.uint64(29)
             keys[table, i] = key >> np.uint64(32)
     return keys
@@ -44,9 +43,8 @@ def file_by_key(row: Array) -> tuple[Array, Array]:
 def nearest(distances: Array, ids: Array, count: int) -> tuple[Array, Array]:
     """The `count` least distances of each row, in order, and their ids. Short rows are filled with ∞ and −1."""
     if (lack := count - ids.shape[1]) > 0:
-        distances, ids = (
-            np.pad(x, [(0, 0), (0, lack)], constant_values=c) for x, c in [(distances, np.inf), (ids, -1)]
-        )
+        distances = np.pad(distances, [(0, 0), (0, lack)], constant_values=np.inf)
+        ids = np.pad(ids, [(0, 0), (0, lack)], constant_values=-1)
     return _sorted_pairs(distances, ids, count)
 
 
@@ -81,9 +79,8 @@ def vote(ids: Array, buckets: Array, votes: int, most: int) -> tuple[Array, Arra
 
 def comparable(vectors: Array) -> Array:
     """Vectors as `squared_distances` takes them: contiguous, and lengthened with zeros if they are very short."""
-    return np.ascontiguousarray(
-        np.pad(vectors, [(0, 0), (0, lack)]) if (lack := FLOATS - vectors.shape[1]) > 0 else vectors
-    )
+    lack = FLOATS - vectors.shape[1]
+    return np.ascontiguousarray(np.pad(vectors, [(0, 0), (0, lack)]) if lack > 0 else vectors)
 
 
 @kernel

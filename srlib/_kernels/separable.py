@@ -71,9 +71,8 @@ def _add_products(
                 eight_sums(widths[j], stack, source, 1, gap, across, band, FLOATS, half, at, wide, False)
         for i in range(len(tops)):
             for x in range(0, wide, FLOATS):
-                eight_sums(
-                    heights[i], down, i * down[0].size, 8, 1, half, tops[i] * wide + x, wide, lines, x, wide, False
-                )
+                band, source = i * down[0].size, tops[i] * wide + x
+                eight_sums(heights[i], down, band, 8, 1, half, source, wide, lines, x, wide, False)
             for k in range(min(8, result.shape[1] - 8 * i)):
                 at, whole = ((channel * result.shape[1]) + 8 * i + k) * width, width - width % FLOATS
                 for x in range(0, whole, FLOATS):

@@ -1,7 +1,8 @@
 """Short vectors for Numba kernels, so that hot loops are vectorised by construction.
 
 A vector is 64 bytes: 16 float32 or 32 int16 lanes. LLVM splits it to fit the processor. `+`, `-`, `*` and `>>` work
-lane by lane; int16 sums saturate. Offsets count elements of a C-contiguous array, whatever its shape, and are not checked.
+lane by lane; int16 sums saturate. Offsets count elements of a C-contiguous array, whatever its shape, and are
+not checked.
 """
 
 import inspect
@@ -43,9 +44,8 @@ def _instruction(signature_of: Callable[..., Any]) -> Callable[[Callable[..., Va
     def define(emit: Callable[..., Value]) -> Any:
         def build(context: Any, builder: Builder, signature: Any, values: list[Value]) -> Value:
             def plain(kind: types.Type, value: Value) -> Value:
-                return (
-                    context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
-                )
+                is_array = isinstance(kind, types.Array)
+                return context.make_array(kind)(context, builder, value).data if is_array else value
 
             return emit(builder, *map(plain, signature.args, values))
 
@@ -65,10 +65,8 @@ def _pointer(builder: Builder, array: Value, offset: Value, lanes: int) -> Value
 def _call(builder: Builder, name: str, result: ir.Type, *values: Value, **options: object) -> Value:
     """Call the LLVM intrinsic `name` on vectors."""
     vector = next(value.type for value in values if isinstance(value.type, ir.VectorType))
-    signature, name = (
-        ir.FunctionType(result, [x.type for x in values]),
-        f"{name}.v{vector.count}{vector.element.intrinsic_name}",
-    )
+    signature = ir.FunctionType(result, [value.type for value in values])
+    name = f"{name}.v{vector.count}{vector.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}"), values, **options)
 
 
@@ -154,9 +152,8 @@ def argmax(builder: Builder, vector: Value) -> Value:
     for distance in (8, 4, 2, 1):
         other = _exchange(builder, largest, distance)
         largest = _greater(builder, largest, other, largest, other)
-    return builder.cttz(
-        builder.bitcast(builder.fcmp_unordered("==", vector, largest), ir.IntType(16)), cgutils.false_bit
-    )
+    mask = builder.bitcast(builder.fcmp_unordered("==", vector, largest), ir.IntType(FLOATS))
+    return builder.cttz(mask, cgutils.false_bit)
 
 
 @_instruction(lambda first, _, second, __: types.int32(first, _N, second, _N))
@@ -200,14 +197,11 @@ def eight_sums(
     vector out[at + f·out_pitch] = Σ weights[first + t·step + f·gap] × vector vectors[start + t·pitch]
     """
     places = [_nth(builder, at, f, out_pitch) for f in range(8)]
-    sums = [
-        cgutils.alloca_once_value(builder, builder.select(add, _load(builder, out, x), _FLOATS(None))) for x in places
-    ]
+    starts = [builder.select(add, _load(builder, out, place), _FLOATS(None)) for place in places]
+    sums = [cgutils.alloca_once_value(builder, each) for each in starts]
     with cgutils.for_range(builder, count) as loop:
-        vector, base = (
-            _load(builder, vectors, _nth(builder, start, loop.index, pitch)),
-            _nth(builder, first, loop.index, step),
-        )
+        vector = _load(builder, vectors, _nth(builder, start, loop.index, pitch))
+        base = _nth(builder, first, loop.index, step)
         for f, each in enumerate(sums):
             term = builder.fmul(_spread(builder, weights, _nth(builder, base, f, gap)), vector, flags=_FAST)
             builder.store(builder.fadd(builder.load(each), term, flags=_FAST), each)

@@ -7,18 +7,9 @@ has the same order wherever its window lies, so a tile gives the very bits that 
 
 from numba.extending import register_jitable
 
+from srlib._kernels import simd
 from srlib._kernels.compiler import kernel
-from srlib._kernels.simd import (
-    aligned_empty,
-    aligned_zeros,
-    eight_sums,
-    load,
-    splat,
-    store,
-    swap_pairs,
-    transpose,
-    whole_vectors,
-)
+from srlib._kernels.simd import aligned_empty, aligned_zeros, eight_sums, load, splat, store, transpose, whole_vectors
 from srlib.images import Array
 
 FREQUENCIES = 8  # along each axis, at most
@@ -46,9 +37,8 @@ def analyse(padded: Array, basis: Array, cells: Array, stride: int, rows: int, c
                     transpose(lines, f * 256, 16, strip, (f * length + x) * 16, 16)
             for n in range(count):
                 for f in range(top):
-                    eight_sums(
-                        side, basis, 0, 1, side, strip, (f * length + n * stride) * 16, 16, grid, f * 128, 16, False
-                    )
+                    at = (f * length + n * stride) * 16
+                    eight_sums(side, basis, 0, 1, side, strip, at, 16, grid, f * 128, 16, False)
                 for i in range(size):
                     store(chosen, i * 16, load(grid, cells[i] * 16))
                 for i in range(0, size, 16):
@@ -71,11 +61,8 @@ def add(coefficients: Array, basis: Array, cells: Array, stride: int, columns: i
             for n in range(count):
                 for i in range(0, size, 16):
                     for lane in range(lanes):
-                        store(
-                            gathered,
-                            lane * size + i,
-                            load(coefficients, ((row + lane) * columns + left + n) * size + i),
-                        )
+                        window = (row + lane) * columns + left + n
+                        store(gathered, lane * size + i, load(coefficients, window * size + i))
                     transpose(gathered, i, size, chosen, i * 16, 16)
                 for i in range(size):
                     store(grid, cells[i] * 16, load(chosen, i * 16))
@@ -137,5 +124,5 @@ def turn(coefficients: Array, views: Array, own: Array, partner: Array, back: bo
     for n in range(len(views)):
         for i in range(0, size, 16):
             value, at = load(coefficients, n * size + i), views[n] * size + i
-            crossed = swap_pairs(value * load(partner, at)) if back else swap_pairs(value) * load(partner, at)
+            crossed = simd.swap_pairs(value * load(partner, at)) if back else simd.swap_pairs(value) * load(partner, at)
             store(coefficients, n * size + i, value * load(own, at) + crossed)

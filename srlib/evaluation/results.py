@@ -46,11 +46,10 @@ def printable(name: str) -> str:
 
 
 def published(data: str, scale: int, metric: str = "psnr") -> dict[str, float]:
-    """Other methods' scores on a data set, quoted from the tables that docs/results.md names. We didn't measure them."""
+    """Other methods' scores on a data set: not measured, but quoted from the tables that docs/results.md names."""
+    column = f"{metric} x{scale}"
     rows = csv.DictReader((EMBEDDED / "published.csv").read_text(encoding="utf-8").splitlines())
-    return {
-        row["method"]: float(score) for row in rows if row["data"] == data and (score := row.get(f"{metric} x{scale}"))
-    }
+    return {row["method"]: float(row[column]) for row in rows if row["data"] == data and row.get(column)}
 
 
 def to_csv(rows: Iterable[Iterable[Any]]) -> str:

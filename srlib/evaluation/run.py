@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import joblib
@@ -114,7 +115,11 @@ def _workers(jobs: int, cluster: str | None) -> Iterator[joblib.Parallel]:
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         if cluster:
-            stack.enter_context(_client(cluster))
+            if not find_spec("distributed"):
+                raise ValueError("a cluster needs Dask: pip install distributed")
+            from distributed import Client
+
+            stack.enter_context(Client(cluster))
         local = {"backend": "loky", "initializer": _start_worker, "initargs": (os.getpid(), list(sys.path))}
         stack.enter_context(joblib.parallel_config(**{"backend": "dask"} if cluster else local))
         yield joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
@@ -132,14 +137,6 @@ def _start_worker(parent: int, import_path: list[str]) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-def _client(address: str) -> ExitStack:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("a cluster needs Dask: pip install distributed") from None
-    return Client(address)
 
 
 def _score(

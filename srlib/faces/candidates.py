@@ -1,9 +1,10 @@
 """Finding the references that align best with a face, and warping them onto it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import overload
+from functools import cached_property
+from typing import TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,18 +15,24 @@ from srlib.faces.flow import check_flow_size, match, warp
 from srlib.images import Array, as_image, luminance, opaque, planes, whole_scale
 from srlib.resample import enlarge, observe, resize
 
+Item = TypeVar("Item")
 COARSE_SIDE = 32  # references are first ranked at the pyramid level that fits in this
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A reference aligned to a face: its place in the gallery, its flow and energy, and gᵢ = `warped`."""
+    """A reference aligned to a face: its place in the gallery, its flow and energy, and the reference itself."""
 
     index: int
     energy: float
     flow: Array
     reference: Array
-    warped: Array
+    scale: int
+
+    @cached_property
+    def warped(self) -> Array:
+        """gᵢ. The flow is first smoothed by half a pixel of the small face, which is all the precision it has."""
+        return warp(self.reference, self.flow, smoothing=self.scale / 2)
 
 
 @dataclass(frozen=True)
@@ -40,11 +47,6 @@ class Prepared:
 def describe(small: Array, scale: int) -> list[Array]:
     """The descriptor pyramid of a small image, enlarged by bicubic interpolation."""
     return pyramid(dense_sift(enlarge(small, scale)))
-
-
-def coarse_levels(levels: list[Array]) -> list[Array]:
-    """The top of a pyramid, which is enough to rank by."""
-    return [level for level in levels if max(level.shape[:2]) <= COARSE_SIDE]
 
 
 def reframe(image: Array, shape: tuple[int, ...]) -> Array:
@@ -100,7 +102,9 @@ class Gallery(Sequence[Array]):
         def prepare_one(image: Array) -> Prepared:
             sharp = reframe(image, shape)
             small = observe(sharp, scale)
-            return Prepared(sharp, small, coarse_levels(describe(small, scale)))
+            return Prepared(
+                sharp, small, [each for each in describe(small, scale) if max(each.shape[:2]) <= COARSE_SIDE]
+            )
 
         if (shape, scale) not in self._prepared:
             self._prepared[shape, scale] = thread_map(prepare_one, self._images)
@@ -112,11 +116,15 @@ def as_gallery(references: Iterable[ArrayLike]) -> Gallery:
     return references if isinstance(references, Gallery) else Gallery(references)
 
 
-def coarse_energies(levels: list[Array], prepared: list[Prepared]) -> list[float]:
-    """A quick stand-in for each reference's SIFT-flow energy, from the top of the pyramids."""
-    coarse = coarse_levels(levels)
-    finest = len(levels) - len(coarse)
-    return thread_map(lambda each: match(coarse, each.coarse, finest=finest, top_radius=3, sweeps=2).energy, prepared)
+def coarse_energy(levels: list[Array], reference: Prepared, depth: int = 2) -> float:
+    """A quick stand-in for a reference's SIFT-flow energy, from at most the top `depth` levels of the pyramids."""
+    top = reference.coarse[-depth:]
+    return match(levels[-len(top) :], top, finest=len(levels) - len(top), top_radius=3, sweeps=2).energy
+
+
+def least(count: int, items: list[Item], energy: Callable[[Item], float]) -> list[Item]:
+    """The `count` items of least energy, best first."""
+    return [items[n] for n in np.argsort(thread_map(energy, items), kind="stable")[:count]]
 
 
 def find_candidates(
@@ -126,8 +134,7 @@ def find_candidates(
 
     Flow runs between equally blurred images: the face and each reference, reduced and enlarged again.
     The paper runs full SIFT flow on every reference, which `shortlist=None` does. By default a coarse flow
-    ranks them all, and the first `shortlist` get the full one. Before warping, the flow is smoothed by half
-    a pixel of the small face, which is all the precision it has.
+    ranks them all, and the first `shortlist` get the full one.
     """
     if count < 1:
         raise ValueError(f"expected at least one candidate, got {count}")
@@ -136,8 +143,7 @@ def find_candidates(
     levels = describe(small, scale)
     chosen = list(range(len(prepared)))
     if shortlist is not None and len(chosen) > (keep := max(shortlist, count)):
-        chosen = np.argsort(coarse_energies(levels, prepared), kind="stable")[:keep].tolist()
+        chosen = least(keep, chosen, lambda index: coarse_energy(levels, prepared[index]))
     flows = thread_map(lambda index: match(levels, describe(prepared[index].small, scale)), chosen)
     ranked = sorted(zip(chosen, flows, strict=True), key=lambda pair: (pair[1].energy, pair[0]))
-    sharp = [(index, found, prepared[index].sharp) for index, found in ranked[:count]]
-    return [Candidate(n, w.energy, w.flow, g, warp(g, w, smoothing=scale / 2)) for n, w, g in sharp]
+    return [Candidate(index, w.energy, w.flow, prepared[index].sharp, scale) for index, w in ranked[:count]]

@@ -168,13 +168,13 @@ def candidate_slopes(
 ) -> tuple[Array, Array]:
     """γΣᵢ|z − Hgᵢ| at each pixel is piecewise linear in z: its sorted knots, and the slopes around them.
 
-    The proximal step of its conjugate is then a `staircase`, and one dual image r replaces the paper's wᵢ and rᵢ.
+    The proximal step of its conjugate is then a `staircase` of r: the greatest of the first slope and, for each knot,
+    min(r − σᵣ × knot, the next slope). So one dual image r replaces the paper's wᵢ and rᵢ.
     """
     knots = np.array(Hg, np.float32).reshape(-1, *shape)
     sizes = np.full_like(knots, gamma if weights is None else gamma * weights[:, None])
-    return knots, sorted_slopes(knots.reshape(-1, np.prod(shape)), sizes.reshape(-1, np.prod(shape))).reshape(
-        -1, *shape
-    )
+    pixels = np.prod(shape)
+    return knots, sorted_slopes(knots.reshape(-1, pixels), sizes.reshape(-1, pixels)).reshape(-1, *shape)
 
 
 def _steps(dual_range: float, norm_of_h: float, tau: float | None) -> tuple[float, float, float]:

@@ -23,12 +23,9 @@ def freeman_zoom(
     details = index.patches.details[ids] * lookup.gains(index)[:, :candidates, None]
     distances = lookup.neighbours.squared_distances[:, :candidates].clip(max=1e3) * lookup.contrasts[:, None] ** 2
     patches = details.reshape(*grid, -1, PATCH, PATCH)
-    chosen = min_sum(
-        evidence * distances.reshape(*grid, -1),
-        _disagreement(patches[:-1, :, :, -1], patches[1:, :, :, 0]),
-        _disagreement(patches[:, :-1, :, :, -1], patches[:, 1:, :, :, 0]),
-        iterations,
-    )
+    down = _disagreement(patches[:-1, :, :, -1], patches[1:, :, :, 0])
+    right = _disagreement(patches[:, :-1, :, :, -1], patches[:, 1:, :, :, 0])
+    chosen = min_sum(evidence * distances.reshape(*grid, -1), down, right, iterations)
     best = details[np.arange(len(ids)), chosen.ravel()].reshape(*grid, -1)
     return lookup.enlarged + join_patches(best, lookup.enlarged.shape)
 

@@ -82,10 +82,8 @@ class Index:
         chosen = self.settings
         if exact:
             return exact_search(self.vectors, queries, chosen.neighbours)
-        flat, how = (
-            np.count_nonzero(queries.codes, axis=1) == 0,
-            {"votes": chosen.votes, "max_matches": chosen.max_matches},
-        )
+        flat = np.count_nonzero(queries.codes, axis=1) == 0  # a flat patch has nothing to look for
+        how = {"votes": chosen.votes, "max_matches": chosen.max_matches}
         return self.tables.search(queries, chosen.neighbours, **how, skip=flat)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
@@ -99,10 +97,8 @@ class Index:
     def load(cls, path: PathLike) -> "Index":
         """Read what `save` wrote. Format version 1 has zeros after each vector."""
         header, arrays = load_archive(path, "index")
-        settings, features = (
-            Settings(**header["search"]),
-            Vectors(arrays["codes"][:, :FEATURES].copy(), arrays["steps"]),
-        )
+        settings = Settings(**header["search"])
+        features = Vectors(np.ascontiguousarray(arrays["codes"][:, :FEATURES]), arrays["steps"])
         patches = Patches(features, arrays["details"], Degradation(**header["degradation"]))
         return cls(patches, settings, Hashes(arrays["alpha"][..., :FEATURES], arrays["beta"], settings.width))
 

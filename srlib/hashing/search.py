@@ -50,9 +50,8 @@ class HashTables:
         self._ids = hashes.keys(self.vectors)  # each table's row is then replaced by the ids, bucket after bucket
         keys, starts = zip(*thread_map(scan.file_by_key, self._ids), strict=True)
         self._buckets = np.concatenate([self._bucket(table, each) for table, each in enumerate(keys)])
-        self._bounds = np.concatenate(
-            [*(t * len(self.vectors) + each for t, each in enumerate(starts)), [self._ids.size]]
-        )
+        starts = tuple(table * len(self.vectors) + each for table, each in enumerate(starts))
+        self._bounds = np.concatenate([*starts, [self._ids.size]])
 
     @staticmethod
     def _bucket(table: int | Array, key: Array) -> Array:

@@ -73,9 +73,8 @@ def _gradient_metric(windows: Windows, focus: float, size: int) -> Array:
     for axis in (1, 2):
         slopes = np.diff(windows.patterns, axis=axis)
         y, x = (np.arange(n) - (n - 1) / 2 for n in slopes.shape[1:])
-        weighted = (slopes * np.exp(-(y[:, None] ** 2 + x**2) / (2 * focus * windows.scale) ** 2)).reshape(
-            windows.size, -1
-        )
+        bell = np.exp(-(y[:, None] ** 2 + x**2) / (2 * focus * windows.scale) ** 2)
+        weighted = (slopes * bell).reshape(windows.size, -1)
         gram += weighted @ weighted.T
     heights = (windows.frequencies**2).sum(axis=1)
     used = np.pad(heights <= np.sort(heights)[:size][-1], (0, windows.size - len(heights)))

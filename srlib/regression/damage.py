@@ -41,11 +41,9 @@ def _squares(image: Array, side: int, stride: int, most: int) -> Array:
     count = windows.shape[0] * windows.shape[1]
     drawn = np.random.default_rng(0).choice(count, min(most, count), replace=False)
     squares = windows[np.unravel_index(drawn, windows.shape[:2])]
-    return 255 * (
-        luminance(squares.reshape(len(drawn), 3, -1).swapaxes(1, 2)).reshape(-1, side, side)
-        if image.ndim == 3
-        else squares
-    )
+    if image.ndim == 3:
+        squares = luminance(squares.reshape(len(drawn), 3, -1).swapaxes(1, 2)).reshape(-1, side, side)
+    return 255 * squares
 
 
 def _spectra(blocks: Array) -> Array:

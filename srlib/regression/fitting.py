@@ -40,7 +40,7 @@ class Design:
     precision : float
         The share of a map's output energy that rounding it to bytes may add. Larger compresses better.
     hashed, flat : int, float
-        How many of the lowest coefficients the hash reads, and the share of windows, the flattest, that it leaves alone.
+        How many of the lowest coefficients the hash reads, and the share of windows, the flattest, that it skips.
     """
 
     span: int = 3

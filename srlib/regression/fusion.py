@@ -35,7 +35,7 @@ class Evidence:
     buckets: Array
 
 
-def gather_evidence(estimate: Array, aligned: Sequence[tuple[Array, Array]], scale: int) -> Evidence:
+def gather_evidence(estimate: Array, aligned: Sequence[Array], scale: int) -> Evidence:
     """Compare a grey estimate with each aligned pair: (the cascade's version of a reference, the reference)."""
     step, shape = max(scale // 4, 1), estimate.shape
     window, own = blur_operator(shape, WINDOW * scale), estimate - blur(estimate, BAND * scale)
@@ -64,9 +64,8 @@ def _vote(sums: Array, own: Array, own_energy: Array, shared: Array, energy: Arr
     weight, detail, difference = np.empty_like(own), np.empty_like(own), np.empty_like(own)
     for i in range(len(own)):
         gain = max(shared[i], f32(0)) / (energy[i] + f32(2e-5))
-        weight[i] = f32(0.1) / (
-            f32(1.02) - gain * shared[i] / (own_energy[i] + f32(2e-5))
-        )  # mismatch: 1 − correlation²
+        mismatch = f32(1.02) - gain * shared[i] / (own_energy[i] + f32(2e-5))  # 1 − correlation², plus a little
+        weight[i] = f32(0.1) / mismatch
         detail[i], difference[i] = min(gain, f32(2)) * lack[i], min(gain, f32(2)) * band[i] - own[i]
     for k in range(3):
         a, b, c, d = sums[k, 0], sums[k, 1], sums[k, 2], sums[k, 3]

@@ -103,9 +103,8 @@ class Curvature:
         family = own.sum(axis=1, keepdims=True)
         floor = damping * np.einsum("fbii->", family) / family[..., 0].size + 1e-9
         family += 0.02 * family.mean(axis=0) + floor * np.eye(size)
-        self.share = (prior / (counts.reshape(-1, 1, own.shape[1], 1).sum(axis=2, keepdims=True) + 1)).astype(
-            np.float32
-        )
+        windows = counts.reshape(self.families[:2]).sum(axis=1, dtype=np.float32)
+        self.share = prior / (windows[:, None, None, None] + 1)
         self.inverses = np.linalg.inv(own + self.share * family).astype(np.float32)
 
     def __call__(self, moments: Array) -> Array:

@@ -1,12 +1,13 @@
 """Our method for faces joins the two papers: a hashed cascade, then detail from SIFT-flow-aligned references."""
 
-from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from srlib._kernels.plateaus import calm_plateaus
 from srlib._kernels.threads import thread_map
-from srlib.faces.candidates import Candidate, Gallery, coarse_energies, describe
+from srlib.faces.candidates import Candidate, Gallery, coarse_energy, describe, least
 from srlib.faces.dense_sift import dense_sift, pyramid
 from srlib.faces.flow import match, warp
 from srlib.images import Array, luminance
@@ -20,30 +21,26 @@ SCALES = (2, 3, 4, 8)
 MATCHES = 20
 
 
-@dataclass(frozen=True)
-class Match:
-    """A candidate, and the pair that fusion compares: the cascade's version of it and its luminance, both warped."""
+def find_matches(small: Array, estimate: Array, gallery: Gallery, model: Model) -> list[tuple[Candidate, Array]]:
+    """The references, mirrored or not, that rank best, each aligned to the cascade's grey `estimate`.
 
-    candidate: Candidate
-    pair: tuple[Array, Array]
+    With each comes the pair that fusion compares: the cascade's version of it and its luminance, both warped.
+    """
+    prepared, levels = gallery.prepare(small.shape, model.scale), pyramid(dense_sift(estimate.clip(0, 1)))
+    sides = {side: describe(small[:, ::side], model.scale) for side in (1, -1)}
 
+    def energy(depth: int, choice: tuple[int, int]) -> float:
+        return coarse_energy(sides[choice[0]], prepared[choice[1]], depth)
 
-def find_matches(small: Array, estimate: Array, gallery: Gallery, model: Model, count: int = MATCHES) -> list[Match]:
-    """The references, mirrored or not, that rank best, each aligned to the cascade's grey `estimate`."""
-    scale = model.scale
-    prepared = gallery.prepare(small.shape, scale)
-    energies = [coarse_energies(describe(side, scale), prepared) for side in (small, small[:, ::-1])]
-    levels = pyramid(dense_sift(estimate.clip(0, 1)))
-
-    def align(place: int) -> Match:
-        mirrored, index = divmod(place, len(prepared))
-        view = np.s_[:, :: -1 if mirrored else 1]
-        sharp, guess = prepared[index].sharp[view], model(luminance(prepared[index].small)[view]).clip(0, 1)
+    def align(choice: tuple[int, int]) -> tuple[Candidate, Array]:
+        side, index = choice
+        sharp, guess = prepared[index].sharp[:, ::side], model(luminance(prepared[index].small)[:, ::side]).clip(0, 1)
         found = match(levels, pyramid(dense_sift(guess)))
-        warped, warped_guess = (warp(each, found.flow, smoothing=scale / 2) for each in (sharp, guess))
-        return Match(Candidate(index, found.energy, found.flow, sharp, warped), (warped_guess, luminance(warped)))
+        pair = warp(np.dstack([guess, luminance(sharp)]), found, smoothing=model.scale / 2).transpose(2, 0, 1)
+        return Candidate(index, found.energy, found.flow, sharp, model.scale), pair
 
-    return thread_map(align, np.argsort(np.ravel(energies), kind="stable")[:count].tolist())
+    shortlist = least(4 * MATCHES, list(product(sides, range(len(prepared)))), partial(energy, 1))
+    return thread_map(align, least(MATCHES, shortlist, partial(energy, 2)))
 
 
 def face_model(scale: int) -> Model:
@@ -57,10 +54,10 @@ def enlarge_face(small: Array, gallery: Gallery, scale: int) -> tuple[Array, lis
     grey = clean(luminance(small), damage)
     sharp = model(grey)
     if matches := find_matches(small, sharp, gallery, model) if gallery else []:
-        evidence = gather_evidence(sharp, [each.pair for each in matches], model.scale)
+        evidence = gather_evidence(sharp, [pair for _, pair in matches], model.scale)
         sharp = shipped_fusion(model.scale)(sharp, evidence, grey)
     if damage.kind == "none":
         calm_plateaus(sharp, grey)
     result = add_colour(small, sharp, damage)
     result = result if model.scale == scale else resize(result, (len(small) * scale, small.shape[1] * scale))
-    return result, [each.candidate for each in matches]
+    return result, [candidate for candidate, _ in matches]

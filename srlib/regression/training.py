@@ -35,9 +35,8 @@ def random_crop(photo: Array, side: int, rng: np.random.Generator) -> Array:
         angle = rng.uniform(0, np.pi / 2)
         turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
         shift = np.divide(turned.size, 2) - turn @ [width / 2, height / 2]
-        picture = turned.transform(
-            picture.size, Image.Transform.AFFINE, np.c_[turn, shift].ravel(), Image.Resampling.BICUBIC
-        )
+        affine = np.c_[turn, shift].ravel()
+        picture = turned.transform(picture.size, Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC)
     return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC)).clip(0, 1)
 
 
@@ -135,10 +134,8 @@ def taking_turns(windows: Sequence[tuple[int, int, float]], stages: int, **share
 def cascade(scale: int, stages: int) -> list[list[Design]]:
     """Our design for photographs: one light stage, which alone is method "fast", then wide and narrow windows."""
     windows = [(4, 64, 0.65), (3, 32, 0.65), (3, 32, 0.55)] if scale == 2 else [(3, 48, 0.5), (2, 32, 0.5)]
-    return [
-        taking_turns([(3, 32, 0.5)], 1, contrasts=2, hashed=20, flat=0.25),
-        taking_turns(windows, stages - 1, flat=0.25),
-    ]
+    light = taking_turns([(3, 32, 0.5)], 1, contrasts=2, hashed=20, flat=0.25)
+    return [light, taking_turns(windows, stages - 1, flat=0.25)]
 
 
 def train_model(
@@ -154,6 +151,5 @@ def train_model(
     if scale not in (2, 3, 4) or stages < 1 or steps < 0:
         raise ValueError(f"expected a scale of 2, 3 or 4, stages ≥ 1 and steps ≥ 0, got {scale}, {stages} and {steps}")
     crop = sharp_crops(paths, seed=seed, skipped=skipped)
-    return train(
-        lambda rng: reduced_pair(crop(SMALL_SIDE * scale, rng), scale), cascade(scale, stages), steps, seed=seed
-    )
+    parts = cascade(scale, stages)
+    return train(lambda rng: reduced_pair(crop(SMALL_SIDE * scale, rng), scale), parts, steps, seed=seed)
