@@ -13,6 +13,7 @@ from srlib.faces.flow import check_flow_size
 from srlib.faces.tappen import solve_nonconvex
 from srlib.hashing.backprojection import back_project
 from srlib.images import Array, check_options, map_image, whole_scale
+from srlib.regression.damage import assess
 from srlib.regression.portraits import enlarge_face
 from srlib.resample import enlarge, scaled_shape, upscale
 
@@ -67,7 +68,7 @@ def hallucinate_with_sources(
         if small.ndim == 3 and (small == small[..., :1]).all():  # grey, though stored as RGB
             return np.dstack([restore(np.ascontiguousarray(small[..., 0]))] * 3)
         if method == "best":
-            result, sources[:] = enlarge_face(small, gallery, scale)
+            result, sources[:] = enlarge_face(small, gallery, scale, assess(small))
             return result
         if method == "backprojection":
             return back_project(enlarge(small, scale), small)

@@ -1,27 +1,31 @@
 """`zoom`: enlarge a photograph."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from math import ceil, prod
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from srlib._io.storage import PathLike
 from srlib._kernels.tiles import in_tiles
+from srlib.faces.candidates import Gallery
+from srlib.faces.framing import Album
 from srlib.hashing.backprojection import back_project
 from srlib.hashing.freeman import freeman_zoom
 from srlib.hashing.index import Index, Settings, default_index
 from srlib.hashing.pipeline import chang_zoom, lle_zoom, unsharp_zoom
 from srlib.images import Array, check_options, check_size, luminance, map_image, planes
 from srlib.regression.damage import Damage, assess
+from srlib.regression.groups import Box, check_boxes, gallery_of, restore_faces
 from srlib.regression.model import Model, shipped
 from srlib.regression.photos import enlarge_photo
-from srlib.resample import enlarge, matlab_resize, resize_operator, scaled_shape
+from srlib.resample import enlarge, matlab_resize, resize, resize_operator, scaled_shape
 
-METHODS = ("best", "fast", "paper", "chang", "freeman", "backprojection", "unsharp", "bicubic")
+METHODS = ("best", "fast", "paper", "chang", "freeman", "backprojection", "unsharp", "lanczos", "bicubic", "nearest")
 MAX_SCALE = 8
 _PASSES = {1: [], 2: [2], 3: [3], 4: [4], 5: [3, 2], 6: [3, 2], 7: [4, 2], 8: [4, 2]}
 # How far, in input pixels, the edge of a tile can move a result by a visible amount.
@@ -40,7 +44,10 @@ def zoom(
     size: tuple[int, int] | None = None,
     model: Model | Index | PathLike | None = None,
     damage: str = "auto",
+    references: Album | Gallery | None = None,
+    boxes: Sequence[Box] = (),
     progress: bool = False,
+    report: Callable[[str], object] | None = None,
     **options: Any,
 ) -> Array:
     """Enlarge a picture.
@@ -53,13 +60,16 @@ def zoom(
         the next that has one (2, 3, 4, 3×2, 4×2), and is reduced.
     method : str
         "best" or "fast" (our hashed linear maps); "paper" (LSH, LLE and bilateral back-projection); "chang" or
-        "freeman" (that paper's rivals); "backprojection", "unsharp" or "bicubic" (baselines).
+        "freeman" (that paper's rivals); "backprojection", "unsharp", "lanczos", "bicubic" or "nearest" (baselines).
     model : Model, Index or path
         In place of the default: a `Model` for "best" and "fast", an `Index` for "paper" and its rivals.
     damage : str
         With "auto", "best" and "fast" find and remove JPEG artefacts and noise. "none" takes the input as clean.
-    progress : bool
-        Show a progress bar on large pictures.
+    references, boxes : folder, file or list of photographs; list of (left, top, width, height)
+        With either, "best" and "fast" restore every face in the picture, from the references that fit it. The list
+        of references may be empty. Boxes name the faces that aren't found.
+    progress, report : bool, callable
+        Show a progress bar on large pictures; be told how many faces were restored, and of unusable references.
     **options
         For "paper" and its rivals, any of `srlib.hashing.index.Settings`, such as `width` (r), `hashes` (k),
         `tables` (L) and `votes` (t).
@@ -78,26 +88,46 @@ def zoom(
     check_request(method, scale, options)
     if damage not in ("auto", "none"):
         raise ValueError(f"unknown damage {damage!r}: expected auto or none")
-    model = model and open_model(model, method)
+    opened = None if model is None else open_model(model, method)
 
-    def run(pixels: Array) -> Array:
+    if (with_faces := references is not None or len(boxes) > 0) and method not in _MARGINS:
+        raise ValueError(f"method {method!r} restores no faces in a whole picture: use 'best' or 'fast'")
+
+    def run(pixels: Array, faces: bool = False) -> Array:
         shape, whole = _target(pixels.shape, scale, size)
-        if method == "bicubic" or (whole == 1 and model is None):
-            return matlab_resize(pixels, shape)
-        passes = _PASSES[whole] if model is None else [whole]
-        if isinstance(model, Model | Index) and model.scale != whole:
-            raise ValueError(f"the model was trained for scale {model.scale}, and this needs scale {whole}")
-        if method in _MARGINS:
-            models = [model] if isinstance(model, Model) else [shipped(f"photo-x{each}") for each in passes]
-            found, stages = assess(pixels) if damage == "auto" else Damage(), 1 if method == "fast" else None
-            work: Enlarger = partial(enlarge_photo, models=models, damage=found, stages=stages)
-        else:
-            work = partial(_on_luminance, steps=_classical(method, passes, model, options))
-        made = pixels.shape[0] * prod(passes), pixels.shape[1] * prod(passes)
-        final = None if made == shape else resize_operator(made, shape)
-        return in_tiles(work, pixels, prod(passes), final, margin=_MARGINS.get(method, 24), progress=progress)
+        check_boxes(boxes, pixels.shape)
+        if method in ("lanczos", "bicubic", "nearest") or (whole == 1 and opened is None):
+            return _interpolate(pixels, shape, method)
+        if opened and opened.scale != whole:
+            raise ValueError(f"the model was trained for scale {opened.scale}, and this needs scale {whole}")
+        passes = [whole] if opened else _PASSES[whole]
+        if method not in _MARGINS:
+            work = partial(_on_luminance, steps=_classical(method, passes, opened, options))
+            return _in_tiles(work, pixels, prod(passes), shape, 24, progress)
+        models = [opened] if isinstance(opened, Model) else [shipped(f"photo-x{each}") for each in passes]
+        found = assess(pixels) if damage == "auto" else Damage()
+        work = partial(enlarge_photo, models=models, damage=found, stages=1 if method == "fast" else None)
+        result = _in_tiles(work, pixels, prod(passes), shape, _MARGINS[method], progress)
+        if faces:
+            gallery = gallery_of([] if references is None else references, report or print)
+            note = restore_faces(result, pixels, boxes, gallery, found)
+            if report:
+                report(note)
+        return result
 
-    return map_image(image, run)
+    return map_image(image, partial(run, faces=with_faces), run)
+
+
+def _interpolate(pixels: Array, shape: tuple[int, int], method: str) -> Array:
+    if method == "nearest":
+        return pixels[np.ix_(*((2 * np.arange(shape[k]) + 1) * pixels.shape[k] // (2 * shape[k]) for k in (0, 1)))]
+    return resize(pixels, shape, method) if method == "lanczos" else matlab_resize(pixels, shape)
+
+
+def _in_tiles(work: Enlarger, pixels: Array, scale: int, shape: tuple[int, int], margin: int, progress: bool) -> Array:
+    made = len(pixels) * scale, pixels.shape[1] * scale
+    final = None if made == shape else resize_operator(made, shape)
+    return in_tiles(work, pixels, scale, final, margin=margin, progress=progress)
 
 
 def check_request(method: str, scale: float | None, options: Iterable[str] = ()) -> None:

@@ -23,7 +23,7 @@ from srlib.zooming import METHODS
     st.sampled_from([(), (1,), (2,), (3,), (4,)]),
     st.sampled_from(["uint8", "uint16", "float32", "float64", "bool"]),
     st.integers(1, 8) | st.floats(1, 8).map(lambda x: round(x, 2)),
-    st.sampled_from(["best", "fast", "paper", "backprojection", "unsharp", "bicubic"]),
+    st.sampled_from(["best", "fast", "paper", "backprojection", "unsharp", "bicubic", "lanczos", "nearest"]),
 )
 def test_any_size_type_and_scale(size, channels, dtype, scale, method):
     top = np.iinfo(dtype).max if dtype.startswith("u") else 1
@@ -190,3 +190,10 @@ def test_grain_is_kept_on_request(rng):
     assert cleaned < 4 and kept == pytest.approx(8, abs=0.5)
     with pytest.raises(ValueError, match="unknown damage"):
         srlib.zoom(grainy, 2, damage="some")
+
+
+@pytest.mark.parametrize(("method", "theirs"), [("nearest", Image.NEAREST), ("lanczos", Image.LANCZOS)])
+@pytest.mark.parametrize("size", [(120, 160), (77, 101)])
+def test_the_plain_methods_agree_with_pillow(photo, method, theirs, size):
+    expected = np.asarray(Image.fromarray(photo[:30, :40, 0]).resize(size[::-1], theirs)).clip(0, 1)
+    assert np.abs(srlib.zoom(photo[:30, :40, 0], size=size, method=method) - expected)[12:-12, 12:-12].max() < 1e-5

@@ -35,13 +35,7 @@ def make_parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
 
     zoom = command("zoom", "enlarge photographs")
-    zoom.add_argument(
-        "inputs",
-        nargs="+",
-        type=Path,
-        metavar="INPUT",
-        help="pictures (PNG, JPEG, HEIC, TIFF, WebP and more), or folders",
-    )
+    zoom.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="pictures (PNG, JPEG, HEIC…), or folders")
     zoom.add_argument("-o", "--output", required=True, help="a file, or a folder for several inputs")
     zoom.add_argument(
         "--format",
@@ -55,11 +49,8 @@ def make_parser() -> argparse.ArgumentParser:
     how_much.add_argument(
         "--size", type=_size, help="fit inside WIDTHxHEIGHT, keeping the proportions; or WIDTH, or xHEIGHT"
     )
-    zoom.add_argument(
-        "--method",
-        default="best",
-        help="best (default), fast, paper, chang, freeman, backprojection, unsharp or bicubic",
-    )
+    others = "fast, paper, chang, freeman, backprojection, unsharp, lanczos, bicubic or nearest"
+    zoom.add_argument("--method", default="best", help=f"best (default), {others}")
     zoom.add_argument("--model", type=Path, help="a model from `srlib train`, or an index for method paper")
     zoom.add_argument(
         "--damage", default="auto", choices=["auto", "none"], help="none takes the input as clean, and keeps its grain"
@@ -67,15 +58,16 @@ def make_parser() -> argparse.ArgumentParser:
     zoom.add_argument("--compare", action="store_true", help="also write NAME-compare, side by side with bicubic")
 
     face = command("face", "enlarge a face with the help of other photographs")
-    face.add_argument("input", type=Path, metavar="INPUT", help="a small face, or a picture with one in it")
-    face.add_argument(
-        "--references", type=Path, required=True, metavar="FOLDER", help="sharp photographs, cropped or not"
-    )
+    face.add_argument("input", type=Path, metavar="INPUT", help="a small face, or a picture with faces in it")
     face.add_argument("-o", "--output", type=Path, required=True)
     face.add_argument("--scale", type=int, default=4, help="a whole number from 2 to 8 (default: 4)")
     face.add_argument("--method", default="best", help="best (default), paper, tappen, tv, backprojection or bicubic")
-    face.add_argument("--box", type=_box, metavar="LEFT,TOP,WIDTH,HEIGHT", help="enlarge only this part of the input")
     face.add_argument("--sheet", type=Path, metavar="FILE", help="also write the references chosen, and their warps")
+    for each, box in (zoom, "a face that isn't found; repeat for more"), (face, "enlarge only this part of the input"):
+        each.add_argument(
+            "--references", type=Path, metavar="ALBUM", help="a sharp photograph of the faces, or a folder"
+        )
+        each.add_argument("--box", type=_box, action="append", default=[], metavar="LEFT,TOP,WIDTH,HEIGHT", help=box)
 
     train = command("train", "make a model for zoom from your own pictures")
     train.add_argument("folder", type=Path, metavar="FOLDER", help="sharp pictures, in subfolders too")

@@ -5,27 +5,36 @@ from argparse import Namespace
 import srlib
 from srlib._cli.common import claim, say
 from srlib._cli.sheets import can_draw, contact_sheet
-from srlib._io.reading import image_files, read_image
+from srlib._io.reading import read_image
 from srlib._io.writing import output_format, write_image
-from srlib.faces.framing import read_faces
+from srlib.faces.framing import album_files, find_faces, read_faces
 from srlib.hallucination import check_request, hallucinate_with_sources
+from srlib.regression.groups import check_boxes
 from srlib.resample import scaled_shape
 
 
 def run(arguments: Namespace) -> int:
-    """Enlarge one face."""
-    image, scale = read_image(arguments.input), arguments.scale
-    if arguments.box:
-        left, top, width, height = arguments.box
-        if left + width > image.shape[1] or top + height > image.shape[0]:
-            raise ValueError(f"the box reaches outside the picture, which is {image.shape[1]}×{image.shape[0]}")
-        image = image[top : top + height, left : left + width]
-    check_request(image.shape, scale, arguments.method)
-    inputs = {path.resolve() for path in [arguments.input, *image_files(arguments.references)]}
+    """Enlarge one face or, if the input shows several, the whole picture with all of them restored."""
+    image, scale, boxes = read_image(arguments.input), arguments.scale, arguments.box
+    check_boxes(boxes, image.shape)
+    inputs = {path.resolve() for path in [arguments.input, *album_files(arguments.references)]}
     claim([path for path in (arguments.output, arguments.sheet) if path], inputs, arguments.overwrite)
+    if len(boxes) == 1:
+        left, top, width, height = boxes[0]
+        image = image[top : top + height, left : left + width]
     output_format(arguments.output, image, scaled_shape(image.shape, scale))
-    faces = read_faces(arguments.references, image, scale, skipped=lambda reason: say(f"skipped {reason}"))
-    if not faces:
+    if (count := len(boxes) or len(find_faces(image, small_ones=True))) > 1:
+        if arguments.method != "best" or arguments.sheet:
+            raise ValueError(f"{arguments.input} has {count} faces, and --method and --sheet take one: give one --box")
+        result = srlib.zoom(
+            image, scale, references=arguments.references or [], boxes=boxes, progress=True, report=print
+        )
+        write_image(arguments.output, result, overwrite=arguments.overwrite)
+        print(f"{arguments.input} -> {arguments.output} ({result.shape[1]}x{result.shape[0]})")
+        return 0
+    check_request(image.shape, scale, arguments.method)
+    faces = read_faces(arguments.references or [], image, scale, skipped=lambda reason: say(f"skipped {reason}"))
+    if arguments.references and not faces:
         raise ValueError(f"no face found in {arguments.references}: add frontal photographs, or crop them")
     gallery = srlib.Gallery(reference for _, reference in faces)
     result, chosen = hallucinate_with_sources(image, gallery, scale, arguments.method)

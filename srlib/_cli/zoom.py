@@ -8,7 +8,9 @@ from srlib._cli.common import MISTAKES, claim, say
 from srlib._cli.sheets import contact_sheet, sheet_shape
 from srlib._io.reading import image_files, read_image
 from srlib._io.writing import FORMATS, as_stored, output_format, write_image
+from srlib.faces.framing import album_files
 from srlib.images import Array
+from srlib.regression.groups import gallery_of
 from srlib.resample import scaled_shape
 from srlib.zooming import check_request, open_model
 
@@ -28,7 +30,8 @@ def run(arguments: Namespace) -> int:
         except OSError as error:
             say(error)
             failures += 1
-    taken = {source.resolve() for source in sources}
+    taken = {path.resolve() for path in [*sources, *album_files(arguments.references)]}
+    arguments.references = arguments.references and gallery_of(arguments.references, say)
     for source in sources:
         target = output / _output_name(source, arguments.format) if into_folder else output
         sheet = target.with_stem(f"{target.stem}-compare")
@@ -53,8 +56,8 @@ def _zoom_one(image: Array, target: Path, sheet: Path, arguments: Namespace) -> 
     output_format(target, image, sheet_shape(shape, 1, 2) if arguments.compare else shape)
     how_much: dict = {"size": shape} if arguments.size else {"scale": arguments.scale}
     # Rounded at once, since encoders need much memory of their own.
-    how = {name: getattr(arguments, name) for name in ("method", "model", "damage")}
-    result = as_stored(target, srlib.zoom(image, **how_much, **how, progress=True))
+    how = {name: getattr(arguments, name) for name in ("method", "model", "damage", "references")}
+    result = as_stored(target, srlib.zoom(image, **how_much, **how, boxes=arguments.box, progress=True, report=print))
     write_image(target, result, overwrite=arguments.overwrite)
     if arguments.compare:
         bicubic = as_stored(target, srlib.zoom(image, **how_much, method="bicubic"))

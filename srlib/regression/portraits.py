@@ -11,7 +11,7 @@ from srlib.faces.candidates import Candidate, Gallery, coarse_energy, describe, 
 from srlib.faces.dense_sift import dense_sift, pyramid
 from srlib.faces.flow import match, warp
 from srlib.images import Array, luminance
-from srlib.regression.damage import assess
+from srlib.regression.damage import Damage
 from srlib.regression.fusion import gather_evidence, shipped_fusion
 from srlib.regression.model import Model, shipped
 from srlib.regression.photos import add_colour, clean
@@ -48,10 +48,9 @@ def face_model(scale: int) -> Model:
     return shipped(f"face-x{min(each for each in SCALES if each >= scale)}")
 
 
-def enlarge_face(small: Array, gallery: Gallery, scale: int) -> tuple[Array, list[Candidate]]:
+def enlarge_face(small: Array, gallery: Gallery, scale: int, damage: Damage) -> tuple[Array, list[Candidate]]:
     """Enlarge a grey or RGB face, and say which references helped. The gallery may be empty."""
-    model, damage = face_model(scale), assess(small)
-    grey = clean(luminance(small), damage)
+    model, grey = face_model(scale), clean(luminance(small), damage)
     sharp = model(grey)
     if matches := find_matches(small, sharp, gallery, model) if gallery else []:
         evidence = gather_evidence(sharp, [pair for _, pair in matches], model.scale)
