@@ -193,7 +193,7 @@ def test_grain_is_kept_on_request(rng):
 
 
 @pytest.mark.parametrize(("method", "theirs"), [("nearest", Image.NEAREST), ("lanczos", Image.LANCZOS)])
-@pytest.mark.parametrize("size", [(120, 160), (77, 101)])
+@pytest.mark.parametrize("size", [(120, 160), (76, 104)])
 def test_the_plain_methods_agree_with_pillow(photo, method, theirs, size):
     expected = np.asarray(Image.fromarray(photo[:30, :40, 0]).resize(size[::-1], theirs)).clip(0, 1)
     assert np.abs(srlib.zoom(photo[:30, :40, 0], size=size, method=method) - expected)[12:-12, 12:-12].max() < 1e-5
