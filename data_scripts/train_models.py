@@ -2,43 +2,21 @@
 
 import argparse
 import time
-from dataclasses import replace
 from functools import partial
 
-import numpy as np
+from damage_models import train_estimator, train_restorers
 from splits import FACES, training_people, training_photos, validation_people
 
 from srlib import Gallery, datasets, read_image
-from srlib.degradations import jpeg, noisy
 from srlib.images import as_floats, crop_to_multiple, luminance, to_integers
-from srlib.regression.damage import jpeg_step
-from srlib.regression.fitting import Design
 from srlib.regression.fusion import Fusion, gather_evidence
 from srlib.regression.portraits import SCALES, face_model, find_matches
 from srlib.regression.training import reduced_pair, sharp_crops, taking_turns, train, train_model
-from srlib.resample import observe, resize, scaled_shape
+from srlib.resample import observe, resize
 
 
 def photo_model(scale, stages, steps):
     return train_model(training_photos(), scale, stages=stages, steps=steps)
-
-
-def cleaner(kind):
-    """From damaged small images to clean ones, both in units of the damage."""
-    crop = sharp_crops(training_photos())
-
-    def draw(rng):
-        sharp = crop(112, rng)
-        small = resize(sharp, scaled_shape(sharp.shape, 0.5)).clip(0, 1) if rng.random() < 0.7 else sharp[:56, :56]
-        if kind == "jpeg":
-            level = jpeg_step(worse := jpeg(small, rng.uniform(35, 92)))
-        else:
-            worse = noisy(small, level := rng.uniform(2, 10), rng)
-        return (worse * np.float32(255 / level), small * np.float32(255 / level)) if level else draw(rng)
-
-    first = Design(span=7, size=48, output_span=5, contrasts=5, branches=3, focus=1.5, prior=3000, rounds=1, pairs=400)
-    second = replace(first, span=5, size=32, output_span=3, output_size=16)
-    return train(draw, [[first], [second]], 400)
 
 
 def face_cascade(scale, stages, steps):
@@ -87,19 +65,23 @@ RECIPES = {
     "photo-x2": partial(photo_model, 2, 9, 2600),
     "photo-x3": partial(photo_model, 3, 8, 3400),
     "photo-x4": partial(photo_model, 4, 8, 3500),
-    "jpeg": partial(cleaner, "jpeg"),
-    "noise": partial(cleaner, "noise"),
     "face-x2": partial(face_cascade, 2, 6, 900),
     "face-x3": partial(face_cascade, 3, 6, 900),
     "face-x4": partial(face_cascade, 4, 10, 3000),
     "face-x8": partial(face_cascade, 8, 6, 700),
     **{f"fusion-x{scale}": partial(fusion, scale) for scale in SCALES},  # each after its face cascade
 }
+DAMAGE = {"restore": train_restorers, "damage": train_estimator}  # these save their own files
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="+", choices=RECIPES, metavar="NAME", help=", ".join(RECIPES))
+    parser.add_argument(
+        "names", nargs="+", choices=[*RECIPES, *DAMAGE], metavar="NAME", help=", ".join([*RECIPES, *DAMAGE])
+    )
     for name in parser.parse_args().names:
         start = time.perf_counter()
-        RECIPES[name]().save(datasets.EMBEDDED / "models" / f"{name}.npz", overwrite=True)
+        if name in DAMAGE:
+            DAMAGE[name]()
+        else:
+            RECIPES[name]().save(datasets.EMBEDDED / "models" / f"{name}.npz", overwrite=True)
         print(f"{name}: {(time.perf_counter() - start) / 60:.1f} minutes", flush=True)

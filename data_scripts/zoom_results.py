@@ -19,7 +19,9 @@ from srlib.resample import observe
 SETS, SCALES = ("set5", "set14", "b100"), (2, 3, 4)
 
 
-PAPER = {"unsharp": "unsharp", "backprojection": "backprojection", "paper": partial(with_t91, method="paper")}
+BASELINES = {name: name for name in ("nearest", "lanczos", "unsharp", "backprojection")}
+PAPER = BASELINES | {"paper": partial(with_t91, method="paper")}
+OURS = {"fast": "fast", "best": "best", "best, told clean": partial(srlib.zoom, damage="none")}
 RIVALS = {
     "printed": partial(with_t91, method="paper", printed=True),
     "freeman": partial(with_t91, method="freeman"),
@@ -45,13 +47,14 @@ def paper_sets(folder):
 
 
 def our_sets(folder):
-    save("our_sets", on_all_sets(folder, lambda data: ["fast", "best"]))
+    save("our_sets", on_all_sets(folder, lambda data: OURS))
 
 
 def damaged_photos(folder):
     """Our default on Set14, with inputs that aren't clean."""
     labelled = {f"{name} x{scale}": (scale, f) for scale in (2, 4) for name, f in DEGRADATIONS.items()}
-    run = partial(srlib.evaluate, "best", "set14")
+    labelled |= {f"{name} x3": (3, DEGRADATIONS[name]) for name in ("blur 0.6", "blur 0.9", "unsharp 0.8", "jpeg 75")}
+    run = partial(srlib.evaluate, ["fast", "best"], "set14")
     save("damaged_photos", {k: run(scale, degrade=f, output=folder / k) for k, (scale, f) in labelled.items()})
 
 

@@ -8,6 +8,7 @@ from .faces.flow import sift_flow as sift_flow
 from .hallucination import hallucinate as hallucinate
 from .metrics import psnr as psnr
 from .metrics import ssim as ssim
+from .regression.damage import assess as assess
 from .resample import downscale as downscale
 from .resample import observe as observe
 from .resample import upscale as upscale

@@ -13,7 +13,7 @@ from srlib.faces.flow import check_flow_size
 from srlib.faces.tappen import solve_nonconvex
 from srlib.hashing.backprojection import back_project
 from srlib.images import Array, check_options, map_image, whole_scale
-from srlib.regression.damage import assess
+from srlib.regression.damage import assess, stated
 from srlib.regression.portraits import enlarge_face
 from srlib.resample import enlarge, scaled_shape, upscale
 
@@ -36,6 +36,7 @@ def hallucinate(
         "best" (ours), "paper" (Eq. 1 on SIFT-flow-aligned candidates), "tappen" (a non-convex term on the same
         candidates), or a baseline that uses no references: "tv" (Eq. 1 with γ = 0), "backprojection" or "bicubic".
     **options
+        For "best", `damage`, `blur` and `noise`, as `zoom` takes them.
         For "paper" and "tappen", the number of `candidates`, by default 6. For "paper" and "tv", the keywords of
         `srlib.faces.convex.solve`, such as `fidelity` (λ) and `detail` (γ).
 
@@ -68,7 +69,7 @@ def hallucinate_with_sources(
         if small.ndim == 3 and (small == small[..., :1]).all():  # grey, though stored as RGB
             return np.dstack([restore(np.ascontiguousarray(small[..., 0]))] * 3)
         if method == "best":
-            result, sources[:] = enlarge_face(small, gallery, scale, assess(small))
+            result, sources[:] = enlarge_face(small, gallery, scale, stated(**options) or assess(small))
             return result
         if method == "backprojection":
             return back_project(enlarge(small, scale), small)
@@ -85,5 +86,6 @@ def hallucinate_with_sources(
 def check_request(shape: tuple[int, ...], scale: int, method: str, options: Iterable[str] = ()) -> None:
     """Refuse an unknown method or option, a bad scale, or a face past the size limit."""
     convex, nonconvex = (list(signature(each).parameters)[3:] for each in (solve, solve_nonconvex))
-    check_options(method, options, METHODS, paper=["candidates", *convex], tappen=["candidates", *nonconvex], tv=convex)
+    known = {"paper": ["candidates", *convex], "tappen": ["candidates", *nonconvex], "tv": convex}
+    check_options(method, options, METHODS, best=["damage", "blur", "noise"], **known)
     check_flow_size(scaled_shape(shape, whole_scale(scale)))

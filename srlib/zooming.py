@@ -19,7 +19,7 @@ from srlib.hashing.freeman import freeman_zoom
 from srlib.hashing.index import Index, Settings, default_index
 from srlib.hashing.pipeline import chang_zoom, lle_zoom, unsharp_zoom
 from srlib.images import Array, check_options, check_size, luminance, map_image, planes
-from srlib.regression.damage import Damage, assess
+from srlib.regression.damage import Damage, assess, stated
 from srlib.regression.groups import Box, check_boxes, gallery_of, restore_faces
 from srlib.regression.model import Model, shipped
 from srlib.regression.photos import enlarge_photo
@@ -43,7 +43,9 @@ def zoom(
     method: str = "best",
     size: tuple[int, int] | None = None,
     model: Model | Index | PathLike | None = None,
-    damage: str = "auto",
+    damage: str | Damage = "auto",
+    blur: float = 0,
+    noise: float = 0,
     references: Album | Gallery | None = None,
     boxes: Sequence[Box] = (),
     progress: bool = False,
@@ -63,13 +65,14 @@ def zoom(
         "freeman" (that paper's rivals); "backprojection", "unsharp", "lanczos", "bicubic" or "nearest" (baselines).
     model : Model, Index or path
         In place of the default: a `Model` for "best" and "fast", an `Index` for "paper" and its rivals.
-    damage : str
-        With "auto", "best" and "fast" find and remove JPEG artefacts and noise. "none" takes the input as clean.
+    damage, blur, noise : str, float, float
+        "best" and "fast" undo the damage that `assess` finds, unless told "none" (which keeps grain), "drawing", or
+        amounts: the σ of a Gaussian blur in pixels, and of noise in grey levels.
     references, boxes : folder, file or list of photographs; list of (left, top, width, height)
         With either, "best" and "fast" restore every face in the picture, from the references that fit it. The list
         of references may be empty. Boxes name the faces that aren't found.
     progress, report : bool, callable
-        Show a progress bar on large pictures; be told how many faces were restored, and of unusable references.
+        Show a progress bar on large pictures; be told in words what was found and done.
     **options
         For "paper" and its rivals, any of `srlib.hashing.index.Settings`, such as `width` (r), `hashes` (k),
         `tables` (L) and `votes` (t).
@@ -86,14 +89,13 @@ def zoom(
     >>> sweep = [zoom(small, 2, method="paper", width=r, tables=10) for r in (4, 12)]
     """
     check_request(method, scale, options)
-    if damage not in ("auto", "none"):
-        raise ValueError(f"unknown damage {damage!r}: expected auto or none")
+    told = stated(damage, blur, noise)
     opened = None if model is None else open_model(model, method)
+    with_faces, say = references is not None or len(boxes) > 0, report or (lambda note: None)
+    if method not in _MARGINS and (with_faces or blur or noise):
+        raise ValueError(f"method {method!r} restores no faces and undoes no damage: use 'best' or 'fast'")
 
-    if (with_faces := references is not None or len(boxes) > 0) and method not in _MARGINS:
-        raise ValueError(f"method {method!r} restores no faces in a whole picture: use 'best' or 'fast'")
-
-    def run(pixels: Array, faces: bool = False) -> Array:
+    def run(pixels: Array, alpha: bool = False) -> Array:
         shape, whole = _target(pixels.shape, scale, size)
         check_boxes(boxes, pixels.shape)
         if method in ("lanczos", "bicubic", "nearest") or (whole == 1 and opened is None):
@@ -105,17 +107,19 @@ def zoom(
             work = partial(_on_luminance, steps=_classical(method, passes, opened, options))
             return _in_tiles(work, pixels, prod(passes), shape, 24, progress)
         models = [opened] if isinstance(opened, Model) else [shipped(f"photo-x{each}") for each in passes]
-        found = assess(pixels) if damage == "auto" else Damage()
+        found = Damage("drawing") if alpha else told or assess(pixels)
+        if not (alpha or told):
+            say(f"found: {found}")
         work = partial(enlarge_photo, models=models, damage=found, stages=1 if method == "fast" else None)
         result = _in_tiles(work, pixels, prod(passes), shape, _MARGINS[method], progress)
-        if faces:
+        if alpha:  # what is clear all around stays so
+            result[resize((pixels > 0).astype(np.float32), shape) < 0.02] = 0
+        elif with_faces:
             gallery = gallery_of([] if references is None else references, report or print)
-            note = restore_faces(result, pixels, boxes, gallery, found)
-            if report:
-                report(note)
+            say(restore_faces(result, pixels, boxes, gallery, found))
         return result
 
-    return map_image(image, partial(run, faces=with_faces), run)
+    return map_image(image, run, partial(run, alpha=True))
 
 
 def _interpolate(pixels: Array, shape: tuple[int, int], method: str) -> Array:

@@ -27,7 +27,7 @@ def test_every_face_gains_and_no_seam_shows(group):
     (original, album), notes = group, []
     small = srlib.observe(original, 4)
     plain, result = srlib.zoom(small, 4), srlib.zoom(small, 4, references=album, report=notes.append)
-    assert notes == ["faces restored: 6"]
+    assert notes[-1] == "faces restored: 6"
     assert gains(result, plain, original).mean() >= 0.8 and gains(result, plain, original).min() > 0
     assert np.abs(resize(result - plain, small.shape)).mean() < 0.2 / 255
 

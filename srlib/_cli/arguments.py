@@ -52,9 +52,6 @@ def make_parser() -> argparse.ArgumentParser:
     others = "fast, paper, chang, freeman, backprojection, unsharp, lanczos, bicubic or nearest"
     zoom.add_argument("--method", default="best", help=f"best (default), {others}")
     zoom.add_argument("--model", type=Path, help="a model from `srlib train`, or an index for method paper")
-    zoom.add_argument(
-        "--damage", default="auto", choices=["auto", "none"], help="none takes the input as clean, and keeps its grain"
-    )
     zoom.add_argument("--compare", action="store_true", help="also write NAME-compare, side by side with bicubic")
 
     face = command("face", "enlarge a face with the help of other photographs")
@@ -68,6 +65,9 @@ def make_parser() -> argparse.ArgumentParser:
             "--references", type=Path, metavar="ALBUM", help="a sharp photograph of the faces, or a folder"
         )
         each.add_argument("--box", type=_box, action="append", default=[], metavar="LEFT,TOP,WIDTH,HEIGHT", help=box)
+        each.add_argument("--damage", default="auto", help="auto (default); none, which keeps grain; or drawing")
+        each.add_argument("--blur", type=float, default=0, metavar="SIGMA", help="state the input's blur, in pixels")
+        each.add_argument("--noise", type=float, default=0, metavar="SIGMA", help="state its noise, in grey levels")
 
     train = command("train", "make a model for zoom from your own pictures")
     train.add_argument("folder", type=Path, metavar="FOLDER", help="sharp pictures, in subfolders too")

@@ -9,7 +9,8 @@ from srlib._io.reading import read_image
 from srlib._io.writing import output_format, write_image
 from srlib.faces.framing import album_files, find_faces, read_faces
 from srlib.hallucination import check_request, hallucinate_with_sources
-from srlib.regression.groups import check_boxes
+from srlib.regression.damage import assess, stated
+from srlib.regression.groups import check_boxes, gallery_of
 from srlib.resample import scaled_shape
 
 
@@ -23,21 +24,22 @@ def run(arguments: Namespace) -> int:
         left, top, width, height = boxes[0]
         image = image[top : top + height, left : left + width]
     output_format(arguments.output, image, scaled_shape(image.shape, scale))
+    told = stated(arguments.damage, arguments.blur, arguments.noise)
+    options: dict = {"damage": told or assess(image)} if told or arguments.method == "best" else {}
+    notes = [f"found: {options['damage']}"] if options and not told else []
     if (count := len(boxes) or len(find_faces(image, small_ones=True))) > 1:
         if arguments.method != "best" or arguments.sheet:
             raise ValueError(f"{arguments.input} has {count} faces, and --method and --sheet take one: give one --box")
-        result = srlib.zoom(
-            image, scale, references=arguments.references or [], boxes=boxes, progress=True, report=print
-        )
-        write_image(arguments.output, result, overwrite=arguments.overwrite)
-        print(f"{arguments.input} -> {arguments.output} ({result.shape[1]}x{result.shape[0]})")
-        return 0
-    check_request(image.shape, scale, arguments.method)
-    faces = read_faces(arguments.references or [], image, scale, skipped=lambda reason: say(f"skipped {reason}"))
-    if arguments.references and not faces:
-        raise ValueError(f"no face found in {arguments.references}: add frontal photographs, or crop them")
-    gallery = srlib.Gallery(reference for _, reference in faces)
-    result, chosen = hallucinate_with_sources(image, gallery, scale, arguments.method)
+        options["references"] = gallery_of(arguments.references or [], say)
+        result = srlib.zoom(image, scale, boxes=boxes, progress=True, report=notes.append, **options)
+    else:
+        check_request(image.shape, scale, arguments.method, options)
+        faces = read_faces(arguments.references or [], image, scale, skipped=lambda reason: say(f"skipped {reason}"))
+        if arguments.references and not faces:
+            raise ValueError(f"no face found in {arguments.references}: add frontal photographs, or crop them")
+        gallery = srlib.Gallery(reference for _, reference in faces)
+        result, chosen = hallucinate_with_sources(image, gallery, scale, arguments.method, **options)
+        notes.append(f"references: {len(faces)}")
     write_image(arguments.output, result, overwrite=arguments.overwrite)
     if arguments.sheet:
         references = [("bicubic", srlib.upscale(image, scale))]
@@ -48,5 +50,5 @@ def run(arguments: Namespace) -> int:
                 print(f"{arguments.sheet}: {number} is {name}")
         warps = [(arguments.method, result), *(("warped", c.warped) for c in chosen)]
         write_image(arguments.sheet, contact_sheet([references, warps]), overwrite=arguments.overwrite)
-    print(f"{arguments.input} -> {arguments.output} ({result.shape[1]}x{result.shape[0]}, {len(faces)} references)")
+    print(f"{arguments.input} -> {arguments.output} ({result.shape[1]}x{result.shape[0]}; {'; '.join(notes)})")
     return 0

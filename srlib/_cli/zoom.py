@@ -10,6 +10,7 @@ from srlib._io.reading import image_files, read_image
 from srlib._io.writing import FORMATS, as_stored, output_format, write_image
 from srlib.faces.framing import album_files
 from srlib.images import Array
+from srlib.regression.damage import stated
 from srlib.regression.groups import gallery_of
 from srlib.resample import scaled_shape
 from srlib.zooming import check_request, open_model
@@ -18,6 +19,7 @@ from srlib.zooming import check_request, open_model
 def run(arguments: Namespace) -> int:
     """Enlarge each picture. One that fails is named, and the rest go on."""
     check_request(arguments.method, arguments.scale)
+    stated(arguments.damage, arguments.blur, arguments.noise)
     arguments.model = arguments.model and open_model(arguments.model, arguments.method)
     output, sources, failures = Path(arguments.output), list[Path](), 0
     batch = len(arguments.inputs) > 1 or arguments.inputs[0].is_dir()
@@ -38,8 +40,7 @@ def run(arguments: Namespace) -> int:
         try:
             image = read_image(source)
             claim([target, sheet] if arguments.compare else [target], taken, arguments.overwrite)
-            rows, columns = _zoom_one(image, target, sheet, arguments)
-            print(f"{source} -> {target} ({columns}x{rows})")
+            print(f"{source} -> {target} ({'; '.join(_zoom_one(image, target, sheet, arguments))})")
         except MISTAKES as error:
             say(error if str(source) in str(error) else f"{source}: {error}")
             failures += 1
@@ -51,19 +52,23 @@ def _output_name(source: Path, suffix: str | None) -> str:
     return source.name if not suffix and source.suffix.lower() in FORMATS else f"{source.stem}.{suffix or 'png'}"
 
 
-def _zoom_one(image: Array, target: Path, sheet: Path, arguments: Namespace) -> tuple[int, int]:
+def _zoom_one(image: Array, target: Path, sheet: Path, arguments: Namespace) -> list[str]:
+    """Write the result, and say its size and what was found."""
     shape = _fit(image.shape, *arguments.size) if arguments.size else scaled_shape(image.shape, arguments.scale)
     output_format(target, image, sheet_shape(shape, 1, 2) if arguments.compare else shape)
+    notes = [f"{shape[1]}x{shape[0]}"]
     how_much: dict = {"size": shape} if arguments.size else {"scale": arguments.scale}
     # Rounded at once, since encoders need much memory of their own.
-    how = {name: getattr(arguments, name) for name in ("method", "model", "damage", "references")}
-    result = as_stored(target, srlib.zoom(image, **how_much, **how, boxes=arguments.box, progress=True, report=print))
+    how = {name: getattr(arguments, name) for name in ("method", "model", "damage", "blur", "noise", "references")}
+    result = as_stored(
+        target, srlib.zoom(image, **how_much, **how, boxes=arguments.box, progress=True, report=notes.append)
+    )
     write_image(target, result, overwrite=arguments.overwrite)
     if arguments.compare:
         bicubic = as_stored(target, srlib.zoom(image, **how_much, method="bicubic"))
         pair = [("bicubic", bicubic), (arguments.method, result)]
         write_image(sheet, contact_sheet([pair]), overwrite=arguments.overwrite)
-    return result.shape[:2]
+    return notes
 
 
 def _fit(shape: tuple[int, ...], width: int | None, height: int | None) -> tuple[int, int]:

@@ -45,6 +45,10 @@ def nearest(distances: Array, ids: Array, count: int) -> tuple[Array, Array]:
     if (lack := count - ids.shape[1]) > 0:
         distances = np.pad(distances, [(0, 0), (0, lack)], constant_values=np.inf)
         ids = np.pad(ids, [(0, 0), (0, lack)], constant_values=-1)
+    if ids.shape[1] > 256 * count:  # a sample's nearest bound the distances that can matter
+        bounds = np.partition(distances[:, : ids.shape[1] // 16], count - 1)[:, count - 1 : count]
+        close = np.flatnonzero((distances <= bounds).any(axis=0))
+        distances, ids = distances[:, close], ids[:, close]
     return _sorted_pairs(distances, ids, count)
 
 

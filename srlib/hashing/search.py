@@ -117,7 +117,7 @@ def exact_search(vectors: Array | Vectors, queries: Array | Vectors, count: int)
     everything = np.arange(len(vectors), dtype=np.int32)
 
     def matches(_: slice, y: Array) -> tuple[Array, Array]:
-        return np.tile(everything, (len(y), 1)), np.zeros(len(y), int)
+        return np.broadcast_to(everything, (len(y), len(everything))), np.zeros(len(y), int)
 
     return _nearest(Vectors.of(vectors), Vectors.of(queries), matches, len(everything), count)
 
@@ -133,7 +133,7 @@ def _nearest(
     def search(some: slice) -> tuple[Array, ...]:
         ids, entries = matches(some, y := queries[some].values())
         distances, kept = scan.nearest(scan.squared_distances(scan.comparable(y), codes, steps, ids), ids, count)
-        return kept.copy(), distances.copy(), np.count_nonzero(ids >= 0, axis=1), entries
+        return kept.copy(), distances.copy(), (ids >= 0).sum(axis=1, dtype=np.int32), entries
 
     parts = thread_map(search, blocks(len(queries), min(2**18 // most + 1, 256)))
     return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))

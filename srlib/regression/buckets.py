@@ -114,9 +114,11 @@ def learn_hash(
     points, shapes = orient(points, coarse)
     nodes = shapes.astype(int) * contrasts + np.searchsorted(thresholds, contrast)
     fine = np.zeros((SHAPES * contrasts, branches, windows.size), np.float32)
-    for node in np.unique(nodes):
+    for node in np.unique(nodes) if branches > 1 else ():
         members = points[nodes == node]
         fine[node] = members[rng.integers(len(members), size=branches)]
         for _ in range(10):
             fine[node] = _means(members, (members @ fine[node].T).argmax(axis=1), fine[node])
-    return LearnedHash(windows, metric @ coarse.T, emphasis, thresholds, metric @ fine.transpose(0, 2, 1))
+    # Anchors need few digits, and are half of a small model's file unless they compress.
+    coarse, fine = ((metric @ each.mT).astype(np.float16).astype(np.float32) for each in (coarse, fine))
+    return LearnedHash(windows, coarse, emphasis, thresholds, fine)

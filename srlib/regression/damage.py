@@ -1,91 +1,124 @@
-"""Finding JPEG quantisation and noise from the pixels alone, so that neither gets sharpened."""
+"""Telling from its pixels how a picture was made, and undoing that.
+
+Logistic regression on the picture's `clues` gives the odds of each kind and level of damage. Each has a small cascade
+that restores the clean picture. The one chosen gains the most decibels on average, given those odds, so a picture
+that might be clean is left alone unless much is to be won.
+"""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
-from srlib.images import Array, luminance
-from srlib.regression.windows import Windows
+from srlib._io.storage import load_archive
+from srlib.datasets import EMBEDDED
+from srlib.images import Array, as_image, opaque, planes
+from srlib.regression.clues import SIDE, clues
+from srlib.regression.model import shipped
+from srlib.resample import resize, scaled_shape
 
-_BASIS = Windows(1, 8, 16).basis
-_DCT = np.kron(_BASIS, _BASIS).T.copy()
-_ORDER = np.add.outer(np.arange(8), np.arange(8)).ravel()
-_BANDS = np.float32(np.digitize(_ORDER, [2, 6, 9])[:, None] == [1, 2, 3])
-# Roughly the luminance table of the JPEG standard (Annex K), which quality 50 uses, against i + j.
-_TYPICAL_STEP = np.array([16, 11.5, 12, 15, 20, 32, 48, 62, 75, 90, 100, 105, 108, 102, 99])[_ORDER]
+CLEAN = ("none", "drawing")  # the kinds whose flat areas are exact
+_WORDS = {
+    "none": "clean",
+    "drawing": "a drawing",
+    "blur": "soft, by about {:g} pixels",
+    "defocus": "out of focus, by about {:g} pixels",
+    "unsharp": "sharpened",
+    "aliased": "reduced with too little antialiasing",
+    "noise": "noise of about {:g} grey levels",
+    "jpeg": "JPEG artefacts, of quality about {:g}",
+    "webp": "compression artefacts",
+    "gif": "dithered",
+    "blur-noise": "soft and noisy",
+    "blur-jpeg": "soft and compressed",
+    "unsharp-jpeg": "sharpened and compressed",
+    "jpeg-resized": "compressed, then resized",
+}
 
 
 @dataclass(frozen=True)
 class Damage:
-    """`kind` is "none", "jpeg" or "noise". `level` is the lowest frequencies' step, or σ, in grey levels."""
+    """How a picture was made: a `kind`, such as "blur", "noise" or "jpeg", and its `level`. Printing it gives words."""
 
     kind: str = "none"
     level: float = 0.0
 
+    def __str__(self) -> str:
+        return _WORDS[self.kind].format(self.level)
 
-def assess(image: Array) -> Damage:
-    """Look at a bounded sample of a grey or RGB image's luminance."""
-    if min(image.shape[:2]) < 12:
+
+@cache
+def _estimator() -> tuple[list[Damage], dict[str, Array]]:
+    header, arrays = load_archive(EMBEDDED / "models" / "damage.npz", "estimator")
+    return [Damage(*each) for each in header["damages"]], {name: x.astype(np.float32) for name, x in arrays.items()}
+
+
+def assess(image: ArrayLike) -> Damage:
+    """Tell how a picture was made, as "best" and "fast" do before they enlarge it.
+
+    Parameters
+    ----------
+    image : array_like
+
+    Returns
+    -------
+    Damage
+
+    Examples
+    --------
+    >>> sharp = srlib.observe(srlib.datasets.photo("astronaut"), 2)
+    >>> print(assess(sharp), assess(srlib.upscale(sharp, 2)).kind)
+    clean blur
+    """
+    pixels, (damages, learned) = opaque(as_image(image)), _estimator()
+    if min(pixels.shape[:2]) < SIDE:
         return Damage()
-    if step := jpeg_step(image):
-        return Damage("jpeg", step)
-    if sigma := noise_sigma(image):
-        return Damage("noise", sigma)
-    return Damage()
+
+    def gains(part: Array) -> Array:
+        logits = clues(part) @ learned["weights"] + learned["biases"]
+        return np.exp(logits - np.logaddexp.reduce(logits)) @ learned["gains"]
+
+    expected = gains(pixels)
+    if damages[best := expected.argmax()].kind.startswith(("blur", "defocus", "aliased")):
+        subject = gains(_sharpest_part(pixels))  # a sharp subject before a soft background can pass for these
+        if subject[best] < max(0.8 * learned["gains"][0, best], -1):  # it loses as a clean picture would, or 1 dB
+            expected = np.minimum(expected, subject)
+    return damages[expected.argmax()]
 
 
-def _squares(image: Array, side: int, stride: int, most: int) -> Array:
-    """The luminance, in grey levels, of up to `most` squares spread over a grid of this stride."""
-    windows = sliding_window_view(image, (side, side), axis=(0, 1))[::stride, ::stride]
-    count = windows.shape[0] * windows.shape[1]
-    drawn = np.random.default_rng(0).choice(count, min(most, count), replace=False)
-    squares = windows[np.unravel_index(drawn, windows.shape[:2])]
-    if image.ndim == 3:
-        squares = luminance(squares.reshape(len(drawn), 3, -1).swapaxes(1, 2)).reshape(-1, side, side)
-    return 255 * squares
+def _sharpest_part(image: Array) -> Array:
+    """The square, a third of the picture's side or 64 pixels, that has the most fine detail."""
+    cell = max(min(image.shape[:2]) // 12, 16)
+    if min(rows := len(image) // cell, columns := image.shape[1] // cell) < 4:
+        return image
+    lines = planes(image)[: rows * cell, : columns * cell, planes(image).shape[2] // 2].reshape(
+        rows, cell, columns, cell
+    )
+    detail = (np.diff(lines[:, :: cell // 8], 4) ** 2).sum(axis=(1, 3))
+    totals = sliding_window_view(detail, (4, 4)).sum(axis=(2, 3))
+    top, left = cell * np.array(np.unravel_index(totals.argmax(), totals.shape))
+    return image[top : top + 4 * cell, left : left + 4 * cell]
 
 
-def _spectra(blocks: Array) -> Array:
-    return np.abs(blocks.reshape(-1, 64) @ _DCT)
+def stated(damage: str | Damage = "auto", blur: float = 0, noise: float = 0) -> Damage | None:
+    """The damage that a user names, or that is nearest to these amounts; None to have it assessed."""
+    if not (0 <= blur <= 2 and 0 <= noise <= 25):
+        raise ValueError(f"expected a blur of up to 2 pixels and noise of up to 25 levels, got {blur} and {noise}")
+    if damage not in ("auto", *CLEAN, *_estimator()[0]) or (damage != "auto" and (blur or noise)):
+        raise ValueError(f"unknown damage {damage!r}: expected auto, none, drawing, or else amounts of blur and noise")
+    if not (blur or noise):
+        return damage if isinstance(damage, Damage) else None if damage == "auto" else Damage(damage)
+    kind, level = ("noise", noise) if blur < 0.35 or noise > 6 else ("blur-noise" if noise > 1 else "blur", blur)
+    choices = [each for each in _estimator()[0] if each.kind == kind or each == Damage()]
+    return min(choices, key=lambda each: abs(each.level - level))
 
 
-def jpeg_step(image: Array) -> float:
-    """The quantisation step of a JPEG's lowest frequencies (11.5 at quality 50, 6 at 75), or 0 for no JPEG.
-
-    JPEG zeroes most coefficients of its 8×8 blocks, but only on its own grid, which a crop or a turn may have
-    moved. So one of the 64 grids must stand out; on it, the commonest non-zero size is one step.
-    """
-    side = min(15, *image.shape[:2])
-    squares = _squares(image, side, 8, 96)
-    squares = squares[np.argsort(-np.abs(np.diff(squares)).clip(max=8).sum(axis=(1, 2)), kind="stable")[:24]]
-    blocks = sliding_window_view(squares, (8, 8), axis=(1, 2))
-    zeros = (_spectra(blocks) < 0.75).mean(axis=1).reshape(blocks.shape[:3])
-    excess = zeros - np.median(zeros, axis=(1, 2), keepdims=True)
-    top, left = np.unravel_index(excess.mean(axis=0).argmax(), excess.shape[1:])
-    found = excess[:, top, left]
-    if found.mean() < 0.07 + 0.25 / np.sqrt(len(found)) or zeros[:, top, left].mean() < 0.25:
-        return 0.0
-    if (_spectra(blocks[:, top, left]) < 2e-3).mean() > 0.8 * zeros[:, top, left].mean():
-        return 0.0  # a drawing's zeros are exact, where a JPEG's carry the rounding of its pixels
-    spectra = _spectra(_squares(image[top:, left:], 8, 8, 512))
-    spectra = spectra[(spectra < 0.75).mean(axis=1) >= 0.9 * np.median(zeros[:, top, left]), 1:]  # not clipped blocks
-    steps = (spectra * 11.5 / _TYPICAL_STEP[1:])[spectra > 1.6]
-    candidates = np.geomspace(0.7, 60, 60)
-    votes = np.exp(-0.5 * (np.log(steps[:2000, None] / candidates) / 0.2) ** 2).sum(axis=0)
-    return float(candidates[votes.argmax()]) if steps.size else 0.0
-
-
-def noise_sigma(image: Array) -> float:
-    """The σ of white noise in the luminance, in grey levels, or 0 if texture could explain what is there.
-
-    Takes the blocks that are calmest at low frequencies, and measures their highest (after Ponomarenko).
-    """
-    power = _spectra(_squares(image, 8, 2, 1000)) ** 2
-    power = power[(np.abs(np.sqrt(power[:, 0]) / 8 - 127.5) < 118) & (power[:, 1] + power[:, 8] > 1e-4)]  # not clipped
-    if len(power) < 8:
-        return 0.0
-    bands = power @ (_BANDS / _BANDS.sum(axis=0))
-    _, middle, high = np.median(bands[np.argsort(bands[:, 0], kind="stable")[: max(len(bands) // 16, 6)]], axis=0)
-    variance = high - 2 * max(middle - high, 0)  # noise is level across frequencies; texture falls away
-    return float(np.sqrt(variance)) if variance > 2 else 0.0
+def restore(plane: Array, damage: Damage) -> Array:
+    """A grey image, or a colour difference, as a clean reduction would have given it."""
+    if damage.kind == "none":
+        return plane
+    if damage.kind == "drawing":  # its edges are harder than any reduction makes, which would break thin strokes
+        return resize(resize(plane, scaled_shape(plane.shape, 2), "lanczos"), plane.shape)
+    return shipped(f"restore/{damage.kind}-{damage.level:g}")(plane)

@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 
-from srlib._kernels.plateaus import calm_plateaus
 from srlib._kernels.threads import thread_map
 from srlib.faces.candidates import Candidate, Gallery, coarse_energy, describe, least
 from srlib.faces.dense_sift import dense_sift, pyramid
@@ -14,7 +13,7 @@ from srlib.images import Array, luminance
 from srlib.regression.damage import Damage
 from srlib.regression.fusion import gather_evidence, shipped_fusion
 from srlib.regression.model import Model, shipped
-from srlib.regression.photos import add_colour, clean
+from srlib.regression.photos import finished, restored
 from srlib.resample import resize
 
 SCALES = (2, 3, 4, 8)
@@ -27,7 +26,7 @@ def find_matches(small: Array, estimate: Array, gallery: Gallery, model: Model) 
     With each comes the pair that fusion compares: the cascade's version of it and its luminance, both warped.
     """
     prepared, levels = gallery.prepare(small.shape, model.scale), pyramid(dense_sift(estimate.clip(0, 1)))
-    sides = {side: describe(small[:, ::side], model.scale) for side in (1, -1)}
+    sides = {side: describe(small[:, ::side].clip(0, 1), model.scale) for side in (1, -1)}
 
     def energy(depth: int, choice: tuple[int, int]) -> float:
         return coarse_energy(sides[choice[0]], prepared[choice[1]], depth)
@@ -50,13 +49,11 @@ def face_model(scale: int) -> Model:
 
 def enlarge_face(small: Array, gallery: Gallery, scale: int, damage: Damage) -> tuple[Array, list[Candidate]]:
     """Enlarge a grey or RGB face, and say which references helped. The gallery may be empty."""
-    model, grey = face_model(scale), clean(luminance(small), damage)
-    sharp = model(grey)
-    if matches := find_matches(small, sharp, gallery, model) if gallery else []:
+    model, clean = face_model(scale), restored(small, damage)
+    sharp = model(grey := luminance(clean))
+    if matches := find_matches(clean, sharp, gallery, model) if gallery else []:
         evidence = gather_evidence(sharp, [pair for _, pair in matches], model.scale)
         sharp = shipped_fusion(model.scale)(sharp, evidence, grey)
-    if damage.kind == "none":
-        calm_plateaus(sharp, grey)
-    result = add_colour(small, sharp, damage)
+    result = finished(sharp, clean, small, damage)
     result = result if model.scale == scale else resize(result, (len(small) * scale, small.shape[1] * scale))
     return result, [candidate for candidate, _ in matches]

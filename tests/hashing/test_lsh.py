@@ -47,6 +47,12 @@ def test_exact_search_agrees_with_scipy(clustered):
     np.testing.assert_allclose(found.squared_distances, np.sort(distances)[:, :10], rtol=1e-4)
 
 
+def test_exact_search_of_many_vectors_agrees_with_scipy(rng):
+    points = rng.standard_normal((9000, 20), np.float32)
+    expected = cdist(points[:40] + 1, points).argsort(axis=1)[:, :3]
+    np.testing.assert_array_equal(exact_search(points, points[:40] + 1, 3).ids, expected)
+
+
 def test_recall_is_high_with_few_comparisons(clustered):
     vectors, queries = clustered
     found = HashTables(vectors, Hashes.draw(20, 20.0)).search(queries, 10, votes=2, max_matches=200)

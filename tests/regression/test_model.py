@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -30,6 +32,8 @@ def test_windows_agree_with_numpy_and_adding_is_the_adjoint(rows, columns, scale
     np.testing.assert_allclose(inputs.analyse(image, span), expected, atol=1e-4)
     coefficients, added = rng.random(expected.shape, np.float32), np.zeros_like(image)
     outputs.add(coefficients, added)
+    inputs.add(coefficients, mirrored := np.zeros_like(image))
+    assert np.vdot(mirrored, image) == pytest.approx(np.vdot(coefficients, expected), rel=1e-3, abs=1e-2)
     assert np.vdot(added, image) == pytest.approx(np.vdot(coefficients, outputs.analyse(image, span)), rel=1e-3)
 
 
@@ -47,6 +51,7 @@ def test_turning_coefficients_turns_the_window(rng, view):
 def test_the_hash_agrees_with_brute_force(photo):
     table = shipped("photo-x2").stages[0].hash
     z = table.windows.analyse(photo[:40, :40, 1].copy(), 3).reshape(22, 22, -1)[3:-3, 3:-3].reshape(256, -1)
+    table = replace(table, flat=0)
     for row, patch, bucket, view in zip(z.copy(), np.tensordot(z, table.windows.patterns, 1), *table(z), strict=True):
         views = np.array([np.tensordot(table.windows.patterns, in_view(patch, v)) for v in range(8)])
         scores = views @ table.coarse
@@ -92,4 +97,4 @@ def test_training_on_flat_pictures_learns_nothing():
 
 
 def test_the_shipped_models_fit_their_budget():
-    assert sum(path.stat().st_size for path in (EMBEDDED / "models").iterdir()) <= 30e6
+    assert sum(path.stat().st_size for path in (EMBEDDED / "models").rglob("*.npz")) <= 20e6
