@@ -126,6 +126,9 @@ def examples(damage, use, count, longest, seed=0):
     def one(sharp, scale, amount):
         return use(degrade(sharp := as_image(sharp), scale, **KINDS[damage](amount)), sharp, scale)
 
+    longest = (
+        max(longest, 130) if damage.kind == "gif" and longest < 100 else longest
+    )  # a small crop has too few colours
     amounts = np.random.default_rng(seed).uniform(0.85, 1.18, count)
     chosen = [(*each, u) for each, u in zip(originals(count, longest, seed), amounts, strict=False)]
     # At ×2, the mean of each block's middle is the box filter, which is another kind.
@@ -136,6 +139,7 @@ def restorer(damage):
     pairs = examples(
         damage, lambda small, sharp, _: (luminance(small), resize(luminance(sharp), small.shape)), 1200, 40
     )
+    pairs = [(small[:60, :60].copy(), clean[:60, :60].copy()) for small, clean in pairs]
     branches, steps = {"jpeg": (3, 500), "noise": (3, 120)}.get(damage.kind, (1, 120))
     first = Design(7, 48, 3, 16, contrasts=3, branches=branches, focus=1.5, prior=3000, rounds=2, pairs=600)
     designs = [first, replace(first, focus=0.8)]
