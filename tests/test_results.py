@@ -61,11 +61,11 @@ def test_face_results_are_fresh(one_person, name, run, methods, options):
 
 @pytest.mark.parametrize("scale", SCALES)
 def test_zoom_results_are_fresh(scale):
-    assert_fresh(committed("our_sets", f"set5 x{scale}"), srlib.evaluate(["fast", "best"], "set5", scale))
+    assert_fresh(committed("our_sets", f"set5 x{scale}"), srlib.evaluate(zoom_results.OURS, "set5", scale))
     assert_fresh(committed("paper_sets", f"b100 x{scale}"), srlib.evaluate(zoom_results.PAPER, "b100", scale, every=50))
 
 
-@pytest.mark.parametrize("damage", ["jpeg 75", "noise 5"])
+@pytest.mark.parametrize("damage", ["jpeg 75", "noise 5", "blur 0.6", "dithered gif"])
 def test_damaged_results_are_fresh(damage):
     assert_fresh(
         committed("damaged_photos", f"{damage} x2"),
@@ -88,19 +88,43 @@ def test_photographs_meet_their_targets(data):
     for scale in SCALES:
         results, quoted = committed("our_sets", f"{data} x{scale}"), published(data, scale)
         assert results.mean("fast") >= quoted["A+"] and results.mean("best") > quoted["FSRCNN"]
+        assert results.mean("best, told clean") > quoted["IA"]
+
+
+def test_fast_keeps_its_score():
+    assert committed("our_sets", "set5 x2").mean("fast") >= 36.99
+
+
+def test_the_manual_quotes_the_published_table():
+    manual = (RESULTS.parent / "docs" / "results.md").read_text(encoding="utf-8")
+    for method in ("A+", "FSRCNN", "IA", "TinyLUT-F", "ECBSR M4C8", "ECBSR M10C32", "VDSR", "HAT"):
+        scores = [[published(data, scale).get(method) for scale in SCALES] for data in SETS]
+        cells = [" / ".join(f"{x:.2f}" if x else "–" for x in each) * any(each) for each in scores]
+        assert f"| {method} (quoted) | {' | '.join(cells)} |".replace("  ", " ") in manual
 
 
 def test_faces_meet_their_targets():
     assert (
-        committed("best_faces").difference("best").mean >= 2.5 and committed("best_faces").mean("best", "ssim") >= 0.81
+        committed("best_faces").difference("best").mean >= 3.0 and committed("best_faces").mean("best", "ssim") >= 0.81
     )
+    assert committed("best_references", "none").difference("best").mean >= 2.55
     assert committed("face_shortlist").difference("full ranking", "paper").mean <= 0.03
 
 
-@pytest.mark.parametrize("damage", DEGRADATIONS)
+# The least gains over bicubic on Set14 at ×2 and ×4. Nearest-neighbour reduction shifts the picture, and is left out.
+LEAST = dict.fromkeys(DEGRADATIONS.keys() - {"nearest"}, (0, 0)) | {
+    "blur 0.6": (3.5, 2.4),
+    "blur 0.9": (2.5, 2.0),
+    "defocus 1.2": (1.5, 1.0),
+    "unsharp 0.8": (1.0, 0.5),
+    "aliased": (1.4, 0.3),
+    "blur 0.6, noise 3, jpeg 85": (1.5, 1.0),
+    **dict.fromkeys(["jpeg 75", "unsharp 0.8, jpeg 85", "jpeg 50, resized", "webp 50"], (0.5, 0.5)),
+}
+
+
+@pytest.mark.parametrize("damage", sorted(LEAST))
 def test_damaged_inputs_meet_their_targets(damage):
-    for results in (
-        committed("damaged_faces", damage),
-        *(committed("damaged_photos", f"{damage} x{scale}") for scale in (2, 4)),
-    ):
-        assert results.difference("best").mean >= (0.5 if damage == "jpeg 75" else 0)
+    for scale, least in zip((2, 4), LEAST[damage], strict=True):
+        assert committed("damaged_photos", f"{damage} x{scale}").difference("best").mean >= least
+    assert committed("damaged_faces", damage).difference("best").mean >= (0.5 if damage == "jpeg 75" else 0)
