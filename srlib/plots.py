@@ -126,9 +126,10 @@ def points(named: Mapping[str, tuple[float, float]], xlabel: str, ylabel: str, l
     for label, point in named.items():
         ax.plot(*point, "o", color="C0")
         ax.annotate(label, point, xytext=(6, -3), textcoords="offset points", size=9)
-    for label, level in levels.items():
+    for n, (label, level) in enumerate(levels.items()):  # on alternate sides, as levels may lie close
         ax.axhline(level, color="grey", linewidth=0.7, linestyle=":")
-        ax.text(0.99, level, label, transform=ax.get_yaxis_transform(), ha="right", va="bottom", size=8, color="grey")
+        x, side = [(0.99, "right"), (0.01, "left")][n % 2]
+        ax.text(x, level, label, transform=ax.get_yaxis_transform(), ha=side, va="bottom", size=8, color="grey")
     ax.set(xscale="log", xlabel=xlabel, ylabel=ylabel)
     ax.margins(x=0.15)
     plt.show()

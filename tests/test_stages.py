@@ -20,7 +20,7 @@ from srlib.hashing.sampling import gradient_magnitude
 from srlib.hashing.search import HashTables, exact_search
 from srlib.hashing.vectors import Vectors
 from srlib.images import luminance, to_integers
-from srlib.regression.consistency import consistent_enlargement
+from srlib.regression.consistency import consistent_enlargement, reconcile
 from srlib.regression.model import shipped
 from srlib.resample import blur, enlarge, resize
 
@@ -121,3 +121,10 @@ def test_the_one_step_back_projection_is_the_limit_of_equation_7(faces):
     limit = back_project(enlarge(small, 2), small, iterations=60, spatial_sigma=0)
     assert np.abs(consistent_enlargement(small, 2) - limit).max() < 1 / 255
     assert np.abs(resize(limit, small.shape) - small).max() < 1e-4
+
+
+@pytest.mark.parametrize("kind", [lambda x: x.astype(float), np.asfortranarray])
+def test_any_float_array_can_be_reconciled(faces, kind):
+    small, estimate = srlib.observe(faces[0], 4), kind(faces[1].copy())
+    reconcile(estimate, small)
+    assert np.abs(resize(estimate, small.shape) - small).max() < 1 / 255

@@ -30,11 +30,13 @@ class Separable:
         return result
 
     def on_stack(self, stack: Array, add_to: Array | None = None) -> Array:
-        """The map of planes shaped (channels, rows, columns); or a contiguous float32 array with that added."""
+        """The map of planes shaped (channels, rows, columns); or `add_to`, with that added in place."""
         if stack.shape[1:] != self.shape:
             raise ValueError(f"this operator was made for another size than {stack.shape[2]}×{stack.shape[1]}")
         if stack.dtype == np.float64 and add_to is None:  # the kernel has single precision
             return np.array([self.rows @ plane @ self.columns.T for plane in stack])
+        if add_to is not None and not (add_to.dtype == np.float32 and add_to.flags.c_contiguous):
+            return np.add(add_to, self.on_stack(stack).reshape(add_to.shape), out=add_to)
         shape = len(stack), *self.new_shape
         result = np.zeros(shape, np.float32) if add_to is None else add_to.reshape(shape, copy=False)
         _add_products(np.ascontiguousarray(stack, np.float32), *self._bands, result)
