@@ -16,6 +16,7 @@ dependencies:
   - requests>=2.32
   - scikit-image>=0.25
   - scipy>=1.13
+  - threadpoolctl>=3.1
   - tifffile>=2024.8.10
   - tqdm>=4.66
   - ipykernel>=6.29

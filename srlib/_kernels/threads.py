@@ -3,14 +3,17 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _worker = threading.local()
+_libraries = cache(ThreadpoolController)
 
 
 def thread_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -20,7 +23,8 @@ def thread_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> 
     if threads <= 1 or getattr(_worker, "busy", False):
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True)) as pool:
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True))
+    with _libraries().limit(limits=1, user_api="blas"), pool:  # BLAS's own threads would fight with these
         yield from pool.map(function, items)
 
 
