@@ -20,12 +20,13 @@ def thread_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> 
     """Yield `function(item)` in order, using every core, or NUMBA_NUM_THREADS of them. Nests serially."""
     items = list(items)
     threads = min(numba.config.NUMBA_NUM_THREADS, len(items))
-    if threads <= 1 or getattr(_worker, "busy", False):
+    if getattr(_worker, "busy", False):
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True))
-    with _libraries().limit(limits=1, user_api="blas"), pool:  # BLAS's own threads would fight with these
-        yield from pool.map(function, items)
+    pool = ThreadPoolExecutor(max(threads, 1), initializer=setattr, initargs=(_worker, "busy", True))
+    # BLAS's own threads would fight with these, and would make the rounding depend on the number of cores.
+    with _libraries().limit(limits=1, user_api="blas"), pool:
+        yield from pool.map(function, items) if threads > 1 else map(function, items)
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
