@@ -1,4 +1,4 @@
-"""Time and memory of Table 1 on all 12,178 faces, on every core. Rewrites results/table1.csv."""
+"""Time and memory of Table 1 on all 12,178 faces, on every core. Rewrites table1.csv."""
 
 import shutil
 import subprocess

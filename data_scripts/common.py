@@ -7,11 +7,10 @@ from pathlib import Path
 
 import srlib
 from srlib._io.storage import write_text
-from srlib.evaluation.results import Results, to_csv
+from srlib.evaluation.results import RESULTS, Results, to_csv
 from srlib.hashing.index import PRINTED, Index, build_index
 
 ROOT = Path(__file__).resolve().parent.parent
-RESULTS = ROOT / "results"
 RUNS = ROOT / "build" / "runs"  # unfinished runs wait here to be resumed
 
 

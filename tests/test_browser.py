@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="test_browser.py: install c
 def lab(tmp_path_factory):
     """A function that opens a copy of a notebook, runs it, and gives the page."""
     home, token = tmp_path_factory.mktemp("lab"), secrets.token_hex()
-    for folder in ("notebooks", "results"):
+    for folder in ("notebooks",):
         shutil.copytree(ROOT / folder, home / folder)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

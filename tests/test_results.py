@@ -6,7 +6,7 @@ from functools import partial
 import face_results
 import pytest
 import zoom_results
-from common import RESULTS
+from common import RESULTS, ROOT
 
 import srlib
 from srlib import datasets
@@ -96,7 +96,7 @@ def test_fast_keeps_its_score():
 
 
 def test_the_manual_quotes_the_published_table():
-    manual = (RESULTS.parent / "docs" / "results.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
     for method in ("A+", "FSRCNN", "IA", "TinyLUT-F", "ECBSR M4C8", "ECBSR M10C32", "VDSR", "HAT"):
         scores = [[published(data, scale).get(method) for scale in SCALES] for data in SETS]
         cells = [" / ".join(f"{x:.2f}" if x else "–" for x in each) * any(each) for each in scores]

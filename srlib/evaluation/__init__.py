@@ -1,7 +1,7 @@
 """One harness for both papers: score any method on any data set, with intervals."""
 
 from srlib.evaluation.cases import export_inputs
-from srlib.evaluation.results import Results, published
+from srlib.evaluation.results import RESULTS, Results, published
 from srlib.evaluation.run import evaluate
 
-__all__ = ["Results", "evaluate", "export_inputs", "published"]
+__all__ = ["RESULTS", "Results", "evaluate", "export_inputs", "published"]

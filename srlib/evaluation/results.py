@@ -15,6 +15,7 @@ import numpy as np
 from srlib._io.storage import PathLike, write_text
 from srlib.datasets import EMBEDDED
 
+RESULTS = EMBEDDED / "results"  # the scores that the notebooks and the manual report
 _FORMULA = ("=", "+", "-", "@", "'", "\t", "\r")
 
 
