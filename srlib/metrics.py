@@ -10,27 +10,37 @@ from srlib.images import Array, as_image, opaque, to_integers
 SSIM_SIDE = 11
 
 
-def _levels(image: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
+def _levels(image: ArrayLike, truth: ArrayLike, scale: int | None) -> tuple[Array, Array]:
     """Both images as an 8-bit file would hold them, so that saving a result doesn't change its score."""
     first, second = (to_integers(opaque(as_image(each))) for each in (image, truth))
     if first.shape != second.shape:
         raise ValueError(f"expected an image shaped {second.shape} like the original, got {first.shape}")
-    return first, second
+    if scale is None:
+        return first, second
+    return studio_luminance(first)[scale:-scale, scale:-scale], studio_luminance(second)[scale:-scale, scale:-scale]
 
 
-def mse(image: ArrayLike, truth: ArrayLike) -> float:
+def protocol(scale: int | None = None) -> str:
+    """What `psnr` and `ssim` are computed on, given this `scale`, in a few words."""
+    return "every channel of the whole 8-bit image" if scale is None else f"studio-range Y, {scale} pixels shaved"
+
+
+def mse(image: ArrayLike, truth: ArrayLike, scale: int | None = None) -> float:
     """Mean squared error, in squared 8-bit levels."""
-    first, second = _levels(image, truth)
+    first, second = _levels(image, truth, scale)
     return float(np.mean((first.astype(np.float64) - second) ** 2))
 
 
-def psnr(image: ArrayLike, truth: ArrayLike) -> float:
-    """Peak signal-to-noise ratio in dB, over all pixels and channels.
+def psnr(image: ArrayLike, truth: ArrayLike, scale: int | None = None) -> float:
+    """Peak signal-to-noise ratio in dB.
 
     Parameters
     ----------
     image, truth : array_like
         Of one shape. Both are rounded to 8 bits, as a file would hold them.
+    scale : int, optional
+        Score as the tables of Set5, Set14 and B100 do: on studio-range Y, with this many pixels shaved off each side.
+        By default every pixel and channel counts.
 
     Returns
     -------
@@ -42,17 +52,19 @@ def psnr(image: ArrayLike, truth: ArrayLike) -> float:
     >>> round(psnr(np.zeros((2, 2)), np.full((2, 2), 0.2)), 2)
     13.98
     """
-    error = mse(image, truth)
+    error = mse(image, truth, scale)
     return float(10 * np.log10(255**2 / error)) if error else np.inf
 
 
-def ssim(image: ArrayLike, truth: ArrayLike) -> float:
+def ssim(image: ArrayLike, truth: ArrayLike, scale: int | None = None) -> float:
     """Wang's SSIM (Gaussian window of σ = 1.5, population covariance), averaged over the channels.
 
     Parameters
     ----------
     image, truth : array_like
         As for `psnr`, and at least 11×11.
+    scale : int, optional
+        As for `psnr`.
 
     Returns
     -------
@@ -60,7 +72,7 @@ def ssim(image: ArrayLike, truth: ArrayLike) -> float:
     """
     from skimage.metrics import structural_similarity
 
-    first, second = _levels(image, truth)
+    first, second = _levels(image, truth, scale)
     if min(first.shape[:2]) < SSIM_SIDE:
         raise ValueError(f"SSIM needs at least 11×11 pixels, got {first.shape[1]}×{first.shape[0]}")
     channel_axis = 2 if first.ndim == 3 else None
@@ -88,8 +100,7 @@ def studio_luminance(image: Array) -> Array:
 
 def zoom_score(image: ArrayLike, truth: ArrayLike, scale: int) -> Score:
     """The protocol of Set5, Set14 and B100: studio-range Y, with `scale` pixels shaved off each side."""
-    first, second = (studio_luminance(each)[scale:-scale, scale:-scale] for each in _levels(image, truth))
-    return Score(psnr(first, second), ssim(first, second))
+    return Score(psnr(image, truth, scale), ssim(image, truth, scale))
 
 
 def face_score(image: ArrayLike, truth: ArrayLike) -> Score:
