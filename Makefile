@@ -5,7 +5,7 @@ READY := $(if $(VENV),$(VENV)/ready)
 BIN := $(if $(VENV),$(VENV)/bin/)
 export PATH := $(if $(VENV),$(abspath $(VENV))/bin:)$(PATH)
 
-.PHONY: notebooks lab test lint book refresh clean
+.PHONY: notebooks lab test lint book course refresh clean
 
 notebooks: $(READY)  ## run every notebook into build/notebooks
 	$(BIN)python data_scripts/run_notebooks.py
@@ -24,6 +24,9 @@ lint: $(READY)
 
 book: $(READY)  ## a static site in build/book
 	$(BIN)python data_scripts/build_book.py
+
+course: $(READY)  ## the notebooks without solutions and answers, in build/course
+	$(BIN)python data_scripts/build_course.py
 
 refresh: $(READY)  ## replace the committed outputs, and record the versions they came from
 	$(BIN)python data_scripts/run_notebooks.py --in-place

@@ -20,7 +20,9 @@ hashing faces
 regression
 zooming hallucination
 evaluation
-plots widgets _cli
+plots lessons _cli
+widgets
+playground
 __main__
 """
 HEIGHT = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}
