@@ -1,8 +1,11 @@
 """Run notebooks with papermill, into build/notebooks. One whose data set is missing is skipped by name."""
 
 import argparse
+import os
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import nbformat
 import papermill
@@ -30,7 +33,7 @@ def tidy(notebook):
     notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "srlib") if key in notebook.metadata}
     notebook.metadata.language_info = {"name": "python"}
     for cell in notebook.cells:
-        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        cell.metadata = {key: cell.metadata[key] for key in ("mystnb", "tags") if cell.metadata.get(key)}
         if "widget" in cell.metadata.get("tags", []):
             text = "Run this notebook in JupyterLab to use the widget."
             cell.outputs = [nbformat.v4.new_output("display_data", {"text/plain": text})]
@@ -38,10 +41,14 @@ def tidy(notebook):
 
 
 def run(path, target, **parameters):
-    """Execute one notebook, and write it to `target` only if every cell succeeds."""
-    done = papermill.execute_notebook(
-        path, None, parameters, cwd=ROOT / "notebooks", progress_bar=False, execution_timeout=300
-    )
+    """Execute one notebook in an empty folder, and write it to `target` only if every cell succeeds.
+
+    With the default parameters, a claim or an exercise that fails is an error.
+    """
+    with TemporaryDirectory() as folder, patch.dict(os.environ, SRLIB_STRICT="0" if parameters else "1"):
+        done = papermill.execute_notebook(
+            Path(path).resolve(), None, parameters, cwd=folder, progress_bar=False, execution_timeout=300
+        )
     write_text(target, nbformat.writes(tidy(done)) + "\n", overwrite=True)
 
 

@@ -1,18 +1,19 @@
 """The notebooks' plotting, so that their cells can show the ideas."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.colors import hsv_to_rgb
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from srlib.evaluation.results import Difference
 from srlib.images import Array
-from srlib.metrics import psnr
+from srlib.metrics import protocol, psnr
 
 WIDTH, DPI = 10, 90
+STYLES = [("-", "o"), ("--", "x"), (":", "+"), ("-.", "1")]  # so that a curve shows through one that lies on it
 
 
 def _axes(rows: int, columns: int, width: float, height: float) -> Array:
@@ -29,8 +30,10 @@ def _picture(ax: Any, image: Array, title: str) -> None:
     ax.set_axis_off()
 
 
-def show(*rows: Mapping[str, Array], truth: Array | None = None, crop: Any = np.s_[:]) -> None:
-    """Rows of titled images, unsmoothed. With `truth`, a title gives the whole image's PSNR."""
+def show(
+    *rows: Mapping[str, Array], truth: Array | None = None, crop: Any = np.s_[:], scale: int | None = None
+) -> None:
+    """Rows of titled images, unsmoothed. With `truth`, a title gives `psnr(image, truth, scale)`, before any crop."""
     columns, first = max(map(len, rows)), np.asarray(next(iter(rows[0].values())))[crop]
     cell = min(WIDTH / columns, 3.4)
     axes = _axes(len(rows), columns, cell * columns, len(rows) * (cell * first.shape[0] / first.shape[1] + 0.45))
@@ -39,8 +42,10 @@ def show(*rows: Mapping[str, Array], truth: Array | None = None, crop: Any = np.
     for line, row in zip(axes, rows, strict=True):
         for ax, (title, image) in zip(line, row.items(), strict=False):
             scored = truth is not None and image is not truth and image.shape == truth.shape
-            score = f"\n{psnr(image.clip(0, 1), truth):.2f} dB" if scored else ""  # type: ignore[arg-type]
+            score = f"\n{psnr(image.clip(0, 1), truth, scale):.2f} dB" if scored else ""  # type: ignore[arg-type]
             _picture(ax, image[crop], title + score)
+    if truth is not None:
+        axes[0, 0].figure.supxlabel(f"PSNR on {protocol(scale)}", size=7, color="dimgrey")
     plt.show()
 
 
@@ -83,25 +88,29 @@ def marked(images: Mapping[str, tuple[Array, Array]], side: int = 0) -> None:
 def curves(x: Any, xlabel: str, panels: Mapping[str, Any], *, log: str = "", logy: Sequence[str] = ()) -> None:
     """A panel for each y label, holding one series or a dictionary of them.
 
+    A series is its y values, one level, or a tuple (x values, y values); if all are such tuples, `x` may be None.
     `log` names the axes that are logarithmic in every panel, and `logy` further panels whose y axis is.
     """
-    axes = _axes(1, len(panels), min(WIDTH, 5.5 * len(panels)), 3.2 if len(panels) < 4 else 2.6)[0]
+    axes = _axes(1, len(panels), min(WIDTH, 6 * len(panels)), 3.4 if len(panels) < 4 else 2.6)[0]
     for ax, (ylabel, series) in zip(axes, panels.items(), strict=True):
-        for label, y in series.items() if isinstance(series, Mapping) else [(None, series)]:
-            marker = "o" if np.size(y) in range(2, 21) else ""
-            ax.plot(x, np.broadcast_to(y, len(x)), marker=marker, markersize=4, label=label)
-        if "y" in log or ylabel in logy:
-            ax.set_yscale("log")
+        named = series if isinstance(series, Mapping) else {"": series}
+        for (label, each), (line, marker) in zip(named.items(), cycle(STYLES)):
+            own_x, y = each if isinstance(each, tuple) and np.ndim(each[0]) else (x, each)
+            style = {"linestyle": line, "marker": marker if np.ndim(y) and len(y) <= 20 else "", "markersize": 5}
+            if np.ndim(y):
+                ax.plot(own_x, y, label=_literal(label), **style)
+            else:
+                ax.axhline(y, label=_literal(label), color="dimgrey", linewidth=1, **style)
+        ax.set(xlabel=xlabel, ylabel=ylabel, yscale="log" if "y" in log or ylabel in logy else "linear")
         if "x" in log:
             ax.set_xscale("log")
-            if len(x) < 9 and max(x) < 1000:
-                ax.set_xticks(x)
-                ax.xaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
-        if isinstance(x[0], str):
+            if x is not None and len(x) < 9:
+                ax.set_xticks(x, [f"{each:,g}" if each < 1e6 else f"{each / 1e6:g}M" for each in x], size=8)
+                ax.set_xticks([], minor=True)
+        if x is not None and isinstance(x[0], str):
             ax.tick_params("x", rotation=60)
-        ax.set(xlabel=xlabel, ylabel=ylabel)
         ax.grid(alpha=0.3)
-        if isinstance(series, Mapping):
+        if named is series:
             ax.legend(fontsize=8)
     plt.show()
 

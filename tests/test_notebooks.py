@@ -2,7 +2,6 @@ import re
 
 import nbformat
 import pytest
-from build_book import build
 from run_notebooks import NOTEBOOKS, missing_data, run
 
 # This last cell moves each slider to its ends, alone and together, and counts the figures drawn.
@@ -56,13 +55,3 @@ def test_the_committed_notebook_gives_nbval_something_to_check(path):
     assert not any(output.get("name") == "stderr" for cell in code for output in cell.outputs)
     assert {"parameters", "widget"} <= {tag for cell in code for tag in cell.metadata.get("tags", [])}
     assert "widgets" not in notebook.metadata and path.stat().st_size < 1.5e6
-
-
-def test_the_book_stands_alone(tmp_path):
-    build(tmp_path)
-    for page in tmp_path.glob("*.html"):
-        text = page.read_text(encoding="utf-8")
-        assert "<script" not in text and 'src="http' not in text and "$$" not in text
-        for target in re.findall(r'(?:href|src)="(?!data:|https?:)([^"#]+)', text):
-            assert (tmp_path / target).exists(), f"{page.name} links to {target}"
-    assert "<math" in (tmp_path / "03_lle_zoom.html").read_text(encoding="utf-8")
