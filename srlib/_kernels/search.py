@@ -45,16 +45,32 @@ def nearest(distances: Array, ids: Array, count: int) -> tuple[Array, Array]:
     if (lack := count - ids.shape[1]) > 0:
         distances = np.pad(distances, [(0, 0), (0, lack)], constant_values=np.inf)
         ids = np.pad(ids, [(0, 0), (0, lack)], constant_values=-1)
-    if ids.shape[1] > 256 * count:  # a sample's nearest bound the distances that can matter
-        bounds = np.partition(distances[:, : ids.shape[1] // 16], count - 1)[:, count - 1 : count]
-        close = np.flatnonzero((distances <= bounds).any(axis=0))
-        distances, ids = distances[:, close], ids[:, close]
     return _sorted_pairs(distances, ids, count)
 
 
 @kernel
+def find_buckets(keys: Array, buckets: Array, directory: Array, shift: int, bounds: Array) -> Array:
+    """Where each of the (L, queries) keys' buckets starts, plus 2³⁴ × its size, as (queries, L).
+
+    `buckets` holds 2³² × table + key, sorted, and directory[n] is the place of the first that reaches n × 2^shift.
+    """
+    found = np.empty(keys.shape[::-1], np.int64)
+    for table in range(len(keys)):
+        wanted = keys[table] + table * 2**32
+        places = directory[wanted >> shift]
+        for place in places:
+            prefetch(buckets, place)
+            prefetch(bounds, place)
+        for i, place in enumerate(places):
+            while buckets[place] < wanted[i]:
+                place += 1
+            found[i, table] = bounds[place] + ((bounds[place + (buckets[place] == wanted[i])] - bounds[place]) << 34)
+    return found
+
+
+@kernel
 def vote(ids: Array, buckets: Array, votes: int, most: int) -> tuple[Array, Array]:
-    """Read each query's buckets, given as (start, stop) in the flattened `ids`, until `most` ids have `votes`.
+    """Read each query's buckets, as `find_buckets` gives them, until `most` ids have `votes`.
 
     Returns those matches, filled up with −1, and how many entries were read.
     """
@@ -65,10 +81,11 @@ def vote(ids: Array, buckets: Array, votes: int, most: int) -> tuple[Array, Arra
         if floor + votes > 255:
             tally[:], floor = 0, 0
         count, found = 0, matches[i]
-        for start, _ in buckets[i]:
-            prefetch(ids, start)
-        for start, stop in buckets[i]:
-            at = np.uint64(start)
+        for bucket in buckets[min(i + 1, len(buckets) - 1)]:
+            prefetch(ids, bucket % 2**34)
+        for bucket in buckets[i]:
+            start = bucket % 2**34
+            at, stop = np.uint64(start), start + (bucket >> 34)
             while at < np.uint64(stop) and count < most:
                 candidate = flat[at]
                 seen = max(int(tally[candidate]), floor) + 1

@@ -9,7 +9,13 @@ from srlib.images import Array
 
 
 def freeman_zoom(
-    small: Array, index: Index, *, candidates: int = 16, evidence: float = 0.1, iterations: int = 10
+    small: Array,
+    index: Index,
+    *,
+    candidates: int = 16,
+    evidence: float = 0.1,
+    iterations: int = 10,
+    exact: bool = False,
 ) -> Array:
     """Give each patch the detail of *one* neighbour, chosen by belief propagation to agree in the overlaps.
 
@@ -18,7 +24,7 @@ def freeman_zoom(
     What differs from Freeman et al.: the patches, gradient features and hashed neighbours are the hashing
     paper's, where they search band-passed patches exactly. Only the way of choosing is compared.
     """
-    lookup = look_up(small, index)
+    lookup = look_up(small, index, exact=exact)
     ids, grid = lookup.neighbours.ids[:, :candidates], lookup.grid
     details = index.patches.details[ids] * lookup.gains(index)[:, :candidates, None]
     distances = lookup.neighbours.squared_distances[:, :candidates].clip(max=1e3) * lookup.contrasts[:, None] ** 2

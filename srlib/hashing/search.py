@@ -1,7 +1,7 @@
 """Finding neighbours: through L hash tables (§4.1-4.2), or by the exact search that they replace."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,13 +49,11 @@ class HashTables:
         self.vectors, self.hashes = Vectors.of(vectors), hashes
         self._ids = hashes.keys(self.vectors)  # each table's row is then replaced by the ids, bucket after bucket
         keys, starts = zip(*thread_map(scan.file_by_key, self._ids), strict=True)
-        self._buckets = np.concatenate([self._bucket(table, each) for table, each in enumerate(keys)])
-        starts = tuple(table * len(self.vectors) + each for table, each in enumerate(starts))
-        self._bounds = np.concatenate([*starts, [self._ids.size]])
-
-    @staticmethod
-    def _bucket(table: int | Array, key: Array) -> Array:
-        return table * 2**32 + key.astype(np.int64)
+        tables = range(len(keys))
+        self._buckets = np.concatenate([*(n * 2**32 + keys[n].astype(np.int64) for n in tables), [len(keys) * 2**32]])
+        self._bounds = np.concatenate([*(n * len(self.vectors) + starts[n] for n in tables), [self._ids.size]])
+        self._shift = 33 - (len(self._buckets) // len(keys)).bit_length()  # a key's first bits lead to a few buckets
+        self._directory = np.searchsorted(self._buckets, np.arange(0, len(keys) * 2**32, 2**self._shift))
 
     def bucket_sizes(self, table: int = 0) -> Array:
         """The size of each occupied bucket of a table."""
@@ -100,34 +98,46 @@ class HashTables:
         most = min(max_matches, len(self.vectors))
 
         def matches(some: slice, y: Array) -> tuple[Array, Array]:
-            wanted = self._bucket(np.arange(len(self._ids)), self.hashes.keys(y).T)
-            place = np.searchsorted(self._buckets[:-1], wanted)
-            buckets = self._bounds[np.stack([place, place + (self._buckets[place] == wanted)], axis=2)]
+            buckets = scan.find_buckets(self.hashes.keys(y), self._buckets, self._directory, self._shift, self._bounds)
             if skip is not None:
                 buckets[skip[some]] = 0
-            if max_matches > count:
-                buckets = np.take_along_axis(buckets, np.diff(buckets).argsort(axis=1, kind="stable"), axis=1)
-            return scan.vote(self._ids, np.ascontiguousarray(buckets), votes, most)
+            return scan.vote(self._ids, np.sort(buckets) if max_matches > count else buckets, votes, most)
 
         return _nearest(self.vectors, Vectors.of(queries), matches, most, count)
 
 
 def exact_search(vectors: Array | Vectors, queries: Array | Vectors, count: int) -> Neighbours:
-    """The `count` nearest of all the vectors, as Chang et al. find them."""
-    everything = np.arange(len(vectors), dtype=np.int32)
+    """The `count` nearest of all the vectors, as Chang et al. find them.
 
-    def matches(_: slice, y: Array) -> tuple[Array, Array]:
-        return np.broadcast_to(everything, (len(y), len(everything))), np.zeros(len(y), int)
+    Every vector is compared, but first along a few principal axes only. If it is already further there than the
+    `count` nearest of a sample, it can't be a neighbour.
+    """
+    vectors, queries = Vectors.of(vectors), Vectors.of(queries)
+    if queries.codes.shape[1] != vectors.codes.shape[1]:
+        raise ValueError(f"expected queries of length {vectors.codes.shape[1]}, got {queries.codes.shape[1]}")
+    sample = vectors[::16]
+    limits = exact_search(sample, queries, count).squared_distances[:, -1:] if len(vectors) > count else np.inf
+    centre, limits = sample.values().mean(axis=0), np.broadcast_to(limits, (len(queries), 1))
+    axes = np.linalg.svd(sample[:4096].values() - centre, full_matrices=False).Vh[:24].T
+    x = np.vstack([(vectors[some].values() - centre) @ axes for some in blocks(len(vectors), 4096)])
+    x = np.c_[-2 * x, 0.9999 * (x * x).sum(axis=1)]  # a little short, to be safe from rounding
 
-    return _nearest(Vectors.of(vectors), Vectors.of(queries), matches, len(everything), count)
+    def matches(some: slice, y: Array) -> tuple[Array, Array]:
+        y = (y - centre) @ axes
+        spare, y = limits[some] - 0.9999 * (y * y).sum(axis=1, keepdims=True), np.c_[y, np.ones_like(y[:, 0])]
+        close = [np.flatnonzero(row) for row in np.hstack([y @ x[part].T <= spare for part in blocks(len(x), 2048)])]
+        ids = np.full((len(y), max(map(len, close))), -1, np.int32)
+        for row, found in zip(ids, close, strict=True):
+            row[: len(found)] = found
+        return ids, np.zeros(len(y), int)
+
+    return replace(_nearest(vectors, queries, matches, 4096, count), comparisons=np.full(len(queries), len(vectors)))
 
 
 def _nearest(
     vectors: Vectors, queries: Vectors, matches: Callable[[slice, Array], tuple[Array, Array]], most: int, count: int
 ) -> Neighbours:
-    """Compare each query with its `matches`, of which there are at `most` so many, and keep the nearest."""
-    if queries.codes.shape[1] != vectors.codes.shape[1]:
-        raise ValueError(f"expected queries of length {vectors.codes.shape[1]}, got {queries.codes.shape[1]}")
+    """Compare each query with its `matches`, of which there are about `most`, and keep the nearest."""
     codes, steps = scan.comparable(vectors.codes), np.ascontiguousarray(vectors.steps)
 
     def search(some: slice) -> tuple[Array, ...]:

@@ -47,8 +47,9 @@ def test_exact_search_agrees_with_scipy(clustered):
     np.testing.assert_allclose(found.squared_distances, np.sort(distances)[:, :10], rtol=1e-4)
 
 
-def test_exact_search_of_many_vectors_agrees_with_scipy(rng):
-    points = rng.standard_normal((9000, 20), np.float32)
+@pytest.mark.parametrize(("dimensions", "offset"), [(2, 0), (20, 1000), (60, 0)])
+def test_exact_search_of_many_vectors_agrees_with_scipy(rng, dimensions, offset):
+    points = rng.standard_normal((9000, dimensions), np.float32) + offset
     expected = cdist(points[:40] + 1, points).argsort(axis=1)[:, :3]
     np.testing.assert_array_equal(exact_search(points, points[:40] + 1, 3).ids, expected)
 
