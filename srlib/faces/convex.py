@@ -36,13 +36,14 @@ def energy_terms(
     blur_model: str | Blur = "gaussian",
     couple_channels: bool = False,
     weights: Array | None = None,
+    power: int = 1,
 ) -> tuple[float, float, float]:
     """The three terms of Eq. 1 at `estimate`: ‖∇u‖₂,₁, λ‖DBu − f‖² and γΣ‖H(u − gᵢ)‖₁. See `solve`."""
     u, f, *g = (planes(as_floats(each)).astype(np.float64) for each in (estimate, face, *candidates))
     squares = np.diff(u, axis=0, append=u[-1:]) ** 2 + np.diff(u, axis=1, append=u[:, -1:]) ** 2
     smoothness = np.sqrt(squares.sum(axis=2) if couple_channels else squares).sum()
     misfit = ((resize_operator(u.shape, f.shape, blur_model)(u) - f) ** 2).sum()
-    differences = [np.abs(high_pass(u - g_i, scale, blur_model)).sum(axis=2) for g_i in g]
+    differences = [(np.abs(high_pass(u - g_i, scale, blur_model)) ** power).sum(axis=2) for g_i in g]
     distance = np.sum(differences if weights is None else weights * differences)
     return float(smoothness), float(fidelity * misfit), float(detail * distance)
 
@@ -70,6 +71,7 @@ def solve(
     blur_model: str | Blur = "gaussian",
     couple_channels: bool = False,
     weights: Array | None = None,
+    power: int = 1,
     iterations: int | None = None,
     step: float | None = None,
     record_every: int | None = None,
@@ -84,7 +86,7 @@ def solve(
         r̃ = prox of σᵣ(γΣ|· − Hgᵢ|)*  at  r + σᵣHū
         (u, p, r) += ρ((ũ, p̃, r̃) − (u, p, r))
 
-    It departs from the paper's (Eqs. 7-10) in cost only: see `data_prox` and `candidate_slopes`.
+    It departs from the paper's (Eqs. 7-10) in cost only: see `data_prox` and `candidate_prox`.
 
     Parameters
     ----------
@@ -99,6 +101,8 @@ def solve(
         Use vectorial TV, where the paper solves channel by channel.
     weights : (N, rows, columns) array
         A weight for each candidate and pixel; by default 1.
+    power : int
+        2 squares the differences from the candidates: the ℓ₂ term that the paper rejects. It needs a larger γ.
     iterations, step, record_every : int, float, int
         By default 100 iterations, or 300 with TV alone, which reach a relative energy gap of 1e-3; τ, by default
         balanced against the dual variables' range; and how often to record the energy, by default never.
@@ -119,28 +123,29 @@ def solve(
     shape = (f.shape[0] * scale, f.shape[1] * scale, *f.shape[2:])
     if any(g_i.shape != shape for g_i in g):
         raise ValueError(f"expected candidates shaped {shape}: {scale} times the face, with its channels")
-    if not (fidelity > 0 and detail >= 0):
-        raise ValueError(f"expected fidelity > 0 and detail ≥ 0, got {fidelity} and {detail}")
+    if not (fidelity > 0 and detail >= 0 and power in (1, 2)):
+        raise ValueError(f"expected fidelity > 0, detail ≥ 0 and a power of 1 or 2, got {fidelity}, {detail}, {power}")
     B, u = blur_operator(shape, _blur(scale, blur_model)), _stack(enlarge(f, scale))
 
     def H(x: Array, B: Separable = B) -> Array:
         return x - B.on_stack(x)
 
     knots, slopes = candidate_slopes([H(_stack(g_i)) for g_i in g], detail, weights, u.shape)
-    tau, sigma_p, sigma_r = _steps(float(slopes[-1].max()), _norm_of_h(_blur(scale, blur_model)), step)
+    tau, sigma_p, sigma_r = _steps(float(slopes[-1].max()) / power**4, _norm_of_h(_blur(scale, blur_model)), step)
     fit = data_prox(_stack(f), resize_operator(shape, f.shape, blur_model), 2 * fidelity * tau)
     u = fit(u)  # over-relaxation would only slowly forget a start that misfits the data
-    p, r, knots = np.zeros((2, *u.shape), np.float32), np.zeros_like(u), sigma_r * knots
+    p, r = np.zeros((2, *u.shape), np.float32), np.zeros_like(u)
+    dual_prox = candidate_prox(sigma_r * knots, slopes, sigma_r, power)
     terms: dict = {"fidelity": fidelity, "detail": detail, "blur_model": blur_model, "couple_channels": couple_channels}
     iterations, energies = (100 if slopes.any() else 300) if iterations is None else iterations, list[float]()
     for n in range(iterations + 1):
         if record_every and n % record_every == 0:
-            energies.append(sum(energy_terms(_unstack(u), f, g, scale, weights=weights, **terms)))
+            energies.append(sum(energy_terms(_unstack(u), f, g, scale, weights=weights, power=power, **terms)))
         if n < iterations:
             u_new = fit(u - tau * (gradient_adjoint(p) + H(r, B.T)))
             u_bar = 2 * u_new - u
             p_new = project_on_discs(p + gradient(sigma_p * u_bar), 2 * len(u) if couple_channels else 2)
-            r_new = staircase(r + sigma_r * H(u_bar), knots, slopes)
+            r_new = dual_prox(r + sigma_r * H(u_bar))
             for x, x_new in (u, u_new), (p, p_new), (r, r_new):
                 move(x, x_new, RELAXATION)
     return Solution(_unstack(u).reshape(shape), energies)
@@ -166,15 +171,23 @@ def _svd(A: Separable) -> tuple[Separable, Array, Separable]:
 def candidate_slopes(
     Hg: list[Array], gamma: float, weights: Array | None, shape: tuple[int, ...]
 ) -> tuple[Array, Array]:
-    """γΣᵢ|z − Hgᵢ| at each pixel is piecewise linear in z: its sorted knots, and the slopes around them.
-
-    The proximal step of its conjugate is then a `staircase` of r: the greatest of the first slope and, for each knot,
-    min(r − σᵣ × knot, the next slope). So one dual image r replaces the paper's wᵢ and rᵢ.
-    """
+    """γΣᵢ|z − Hgᵢ| at each pixel is piecewise linear in z: its sorted knots, and the slopes around them."""
     knots = np.array(Hg, np.float32).reshape(-1, *shape)
     sizes = np.full_like(knots, gamma if weights is None else gamma * weights[:, None])
     pixels = np.prod(shape)
     return knots, sorted_slopes(knots.reshape(-1, pixels), sizes.reshape(-1, pixels)).reshape(-1, *shape)
+
+
+def candidate_prox(knots: Array, slopes: Array, sigma: float, power: int) -> Callable[[Array], Array]:
+    """The proximal step of the candidate term's conjugate, given σᵣ × its knots. One r replaces the paper's wᵢ and rᵢ.
+
+    It is a `staircase`: the greatest of the first slope and, for each knot, min(r − σᵣ × knot, the next slope).
+    With squares in place of absolute values, it is a straight line.
+    """
+    if power == 1:
+        return lambda r: staircase(r, knots, slopes)
+    pull = (knots * np.diff(slopes, axis=0)).sum(axis=0)
+    return lambda r: (2 * slopes[-1] * r - pull) / (2 * slopes[-1] + sigma)
 
 
 def _steps(dual_range: float, norm_of_h: float, tau: float | None) -> tuple[float, float, float]:

@@ -11,7 +11,13 @@ from srlib.resample import blur
 
 
 def solve_nonconvex(
-    face: Array, candidates: Sequence[Array], scale: int = 4, *, temperature: float = 0.03, rounds: int = 3
+    face: Array,
+    candidates: Sequence[Array],
+    scale: int = 4,
+    *,
+    detail: float = GAMMA,
+    temperature: float = 0.03,
+    rounds: int = 3,
 ) -> Array:
     """Ask each neighbourhood to resemble *some* candidate, where Eq. 1 asks it to resemble all of them.
 
@@ -21,9 +27,9 @@ def solve_nonconvex(
     What differs from Tappen and Liu: their edge prior is replaced by Eq. 1's TV, their PatchMatch search
     by SIFT-flow ranking, and the distance, window and temperature are ours. Only the term is compared.
     """
-    estimate = solve(face, candidates, scale).image
+    estimate = solve(face, candidates, scale, detail=detail).image
     for _ in range(rounds):
         errors = (np.abs(planes(high_pass(estimate - as_floats(g), scale))).mean(axis=2) for g in candidates)
         weights = softmax([-blur(error, scale / 2) / temperature for error in errors], axis=0)
-        estimate = solve(face, candidates, scale, detail=GAMMA * len(candidates), weights=weights).image
+        estimate = solve(face, candidates, scale, detail=detail * len(candidates), weights=weights).image
     return estimate

@@ -9,7 +9,7 @@ from srlib.faces.tappen import solve_nonconvex
 from srlib.resample import Separable, observe
 
 
-def exact_minimum(f, candidates, weights, detail, coupled, taps=None):
+def exact_minimum(f, candidates, weights, detail, coupled, taps=None, power=1):
     """Eq. 1 at scale 4, from dense matrices that share no code with srlib."""
     rows, columns, channels = candidates[0].shape
     b = np.kron(*(ndimage.gaussian_filter1d(np.eye(n), 15**0.5 / 4, axis=0, radius=3) for n in (rows, columns)))
@@ -23,18 +23,22 @@ def exact_minimum(f, candidates, weights, detail, coupled, taps=None):
     energy = sum(cp.sum(cp.norm(cp.hstack([dy[:, c], dx[:, c]]), axis=1)) for c in groups)
     energy += 5e4 * cp.sum_squares(d @ b @ u - f.reshape(-1, channels))
     for g, w in zip(candidates, weights, strict=True):
-        energy += detail * cp.sum(w.ravel() @ cp.abs(hu - h @ g.reshape(-1, channels)))
+        energy += detail * cp.sum(w.ravel() @ (cp.abs, cp.square)[power - 1](hu - h @ g.reshape(-1, channels)))
     return cp.Problem(cp.Minimize(energy), [hu == h @ u]).solve(cp.CLARABEL)
 
 
-@pytest.mark.parametrize(("detail", "coupled", "weighted"), [(20, False, False), (0, False, False), (1, True, True)])
-def test_the_solver_reaches_cvxpys_energy(photo, rng, detail, coupled, weighted):
+@pytest.mark.parametrize(
+    ("detail", "coupled", "weighted", "power"),
+    [(20, False, False, 1), (0, False, False, 1), (1, True, True, 1), (30, False, True, 2), (1000, False, False, 2)],
+)
+def test_the_solver_reaches_cvxpys_energy(photo, rng, detail, coupled, weighted, power):
     f = observe(photo[52:68, 60:80], 4)
     candidates = [photo[52 + i : 68 + i, 60 + j : 80 + j] for i, j in [(1, 0), (-1, 1), (0, -2)]]
     weights = rng.random((3, 16, 20)) if weighted else np.ones((3, 16, 20))
-    options = {"detail": detail, "couple_channels": coupled, "weights": weights if weighted else None}
+    options = {"detail": detail, "couple_channels": coupled, "weights": weights if weighted else None, "power": power}
     solution = solve(f, candidates, record_every=50, **options)
-    assert solution.energies[-1] == pytest.approx(exact_minimum(f, candidates, weights, detail, coupled), rel=1e-3)
+    exact = exact_minimum(f, candidates, weights, detail, coupled, power=power)
+    assert solution.energies[-1] == pytest.approx(exact, rel=1e-3)
     assert solution.energies[-1] == pytest.approx(sum(energy_terms(solution.minimiser, f, candidates, **options)))
 
 
