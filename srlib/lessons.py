@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from srlib import datasets
-from srlib._io.reading import read_image
+from srlib._io.reading import image_files, read_image
 from srlib._io.storage import PathLike
+from srlib.faces.candidates import reframe
+from srlib.faces.framing import framed_faces
 from srlib.hashing.backprojection import box_mean
 from srlib.hashing.sampling import gradient_magnitude, sub_images
-from srlib.images import Array, opaque, planes
+from srlib.images import Array, crop_to_multiple, luminance, opaque, planes, to_integers
 
 
 def own_picture(path: PathLike, side: int) -> Array:
@@ -31,11 +33,30 @@ def own_picture(path: PathLike, side: int) -> Array:
     return sub_images(image, np.array([centre]), side)[0]
 
 
-def training_photos(folder: PathLike | None) -> list[Path] | list[Array]:
-    """The pictures of a folder, or of a data set such as "t91". None gives scikit-image's photographs."""
+def own_faces(source: PathLike | None, person: str | None = None, query: int = 0, scale: int = 4) -> list[Array]:
+    """Face number `query`, then the others, framed like it: from a face set (by default ORL), a folder or a file."""
+    name = str(Path(source or "orl").expanduser())
+    if person or name in datasets.FACE_SETS:
+        paths = datasets.files(name, person or datasets.people(name)[0])
+    else:
+        paths = [Path(name)] if Path(name).is_file() else image_files(name, recursive=True)
+    folder, shape = min(paths, key=lambda path: len(path.parts)).parent, (112, 92) if name == "orl" else (100, 100)
+    album = [path for path in paths if path.parent == folder][: datasets.SAMPLE_GALLERY + 1]
+    faces = [face for _, face in framed_faces(album, shape)]
+    if query not in range(len(faces)):
+        raise ValueError(f"{name} has {len(faces)} faces, and no face number {query}: choose another number or folder")
+    face = faces.pop(query)
+    if not faces:
+        print("There is only one face, so a stranger's are its references. Name a folder of that person's photographs.")
+    face = crop_to_multiple(reframe(face, shape + face.shape[2:]), scale)
+    return [face, *(reframe(each, face.shape) for each in faces or datasets.load("orl", "s16"))]
+
+
+def training_photos(folder: PathLike | None) -> list[Array]:
+    """The pictures of a folder or of a data set such as "t91", as grey bytes. None gives scikit-image's photographs."""
     if folder is None:
         return [datasets.photo(name) for name in datasets.TRAINING_PHOTOS]
-    return datasets.files(str(Path(folder).expanduser()))
+    return [to_integers(luminance(opaque(read_image(path)))) for path in datasets.files(str(Path(folder).expanduser()))]
 
 
 def _report(message: str) -> None:
@@ -71,6 +92,6 @@ def exercise() -> Iterator[None]:
     except NotImplementedError:
         _report("Not written yet.")
     except AssertionError as error:
-        _report(f"Not yet: {error}.")
+        _report(f"Not yet: {error}{'.' * (not str(error).endswith('?'))}")
     else:
         print("Right.")

@@ -63,7 +63,7 @@ def signed(image: Array, limit: float | None = None) -> Array:
 
 def mosaic(tiles: Array, columns: int) -> Array:
     """Grey tiles side by side, with white lines between them."""
-    tiles = np.pad(tiles, ((0, -len(tiles) % columns), (0, 1), (0, 1)), constant_values=1)
+    tiles = np.pad(tiles, ((0, -len(tiles) % columns if len(tiles) else columns), (0, 1), (0, 1)), constant_values=1)
     return np.vstack([np.hstack(list(row)) for row in tiles.reshape(-1, columns, *tiles.shape[1:])])[:-1, :-1]
 
 
