@@ -6,8 +6,10 @@ quickest setting that comes within 0.01 dB of that. It is then timed and scored 
 
 from timing import once  # isort: skip
 
+import os
 import sys
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import faiss
@@ -24,7 +26,12 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "data_scripts"))
 from splits import training_photos, validation_photos  # noqa: E402
 
 index = build_index(training_photos(), count=1_000_000)
-vectors, count = index.vectors.values(), index.settings.neighbours
+count = index.settings.neighbours
+
+
+def widened(vectors, recipe):
+    """FAISS's vector instructions for bytes need a multiple of 16 dimensions."""
+    return np.pad(vectors.values(), [(0, 0), (0, 12 * ("SQ8" in recipe))])
 
 
 def trial(paths, side):
@@ -51,53 +58,62 @@ def trial(paths, side):
 
 
 def lsh(k, r, L):
-    """The time to build, and searches from the quickest to the best."""
-    built, tables = once(lambda: Index(index.patches, Settings(hashes=k, width=r, tables=L)).tables)
+    """Searches, from the quickest to the best."""
+    tables = Index(index.patches, Settings(hashes=k, width=r, tables=L)).tables
 
     def search(cap):
         return lambda queries: tables.search(queries, count, max_matches=cap, skip=~queries.codes.any(axis=1)).ids
 
-    return built, {f"t = 1, {cap} matches": search(cap) for cap in (500, 750, 1000, 1500, 2000, 3000)}
+    return {f"t = 1, {cap} matches": search(cap) for cap in (400, 500, 600, 750, 1000, 1200, 1500, 2000, 3000)}
+
+
+@cache
+def built(recipe):
+    """A FAISS index, built on every core. An HNSW of bytes takes the floats' graph, which is no worse than its own."""
+    graph, _, codes = recipe.partition(",")
+    vectors = widened(index.vectors, recipe)
+    searcher, shared = faiss.index_factory(vectors.shape[1], recipe), graph.startswith("HNSW") and codes
+    faiss.omp_set_num_threads(os.cpu_count())
+    searcher.train(vectors[::6])
+    (searcher.storage if shared else searcher).add(vectors)
+    if shared:
+        searcher.hnsw, searcher.ntotal = built(graph).hnsw, len(vectors)
+    faiss.omp_set_num_threads(1)
+    return searcher
 
 
 def peer(recipe, knob, values):
-    searcher = faiss.index_factory(100, recipe)
-    built = once(lambda: (searcher.train(vectors[::16]), searcher.add(vectors)))[0]
+    searcher = built(recipe)
 
     def search(value, queries):
-        if knob:
-            faiss.ParameterSpace().set_index_parameter(searcher, knob, value)
-        return searcher.search(queries.values(), count)[1]
+        faiss.ParameterSpace().set_index_parameter(searcher, knob, value)
+        return searcher.search(widened(queries, recipe), count)[1]
 
-    return built, {f"{knob} = {value}": lambda queries, value=value: search(value, queries) for value in values}
+    return {f"{knob} = {value}": partial(search, value) for value in values}
 
 
-def report(name, built, search):
+def report(name, search):
     time, psnr = min(on_set5(search) for _ in range(3))
-    print(f"{name:58} built in {built:5.1f} s; Set5: {time:5.0f} µs a query, {psnr:.3f} dB", flush=True)
+    print(f"{name:58} Set5: {time:5.0f} µs a query, {psnr:.3f} dB", flush=True)
 
 
 on_validation, on_set5 = trial(validation_photos(), 96), trial(datasets.files("set5"), 192)
-paper = once(lambda: Index(index.patches).tables)[0], lambda queries: index.search(queries).ids
-goal = on_validation(paper[1])[1] - 0.01
-report("LSH, the paper's k = 3 and L = 30", *paper)
-EFFORTS = (16, 24, 32, 48, 64, 96, 128, 192)
+goal = on_validation(paper := lambda queries: index.search(queries).ids)[1] - 0.01
+report("LSH, the paper's k = 3 and L = 30", paper)
+EFFORTS, PROBES = (12, 16, 20, 24, 32, 40, 48, 64, 96, 128, 192), (1, 2, 3, 4, 6, 8, 12, 16, 32)
 RIVALS = [
-    {
-        f"LSH, k = {k}, r = {r}, L = {L}": (lsh, k, r, L)
-        for k, r, L in [(10, 20, 30), (12, 22, 60), (16, 30, 60), (16, 26, 90)]
-    },
-    {f"FAISS {x}": (peer, x, "efSearch", EFFORTS) for x in ("HNSW16", "HNSW16,SQ8", "HNSW8,SQ8")},
-    {f"FAISS {x}": (peer, x, "nprobe", (1, 2, 3, 4, 6, 8, 12, 16, 32)) for x in ("IVF1024,Flat", "IVF1024,SQ8")},
+    {f"LSH, k = {k}, r = {r}, L = {L}": (lsh, k, r, L) for k, r, L in [(12, 22, 60), (16, 26, 90), (20, 30, 120)]},
+    *({f"FAISS {x}": (peer, x, "efSearch", EFFORTS)} for x in ("HNSW16", "HNSW16,SQ8")),
+    *({f"FAISS {x}": (peer, x, "nprobe", PROBES)} for x in ("IVF4096,Flat", "IVF4096,SQ8")),
 ]
 for family in RIVALS:
     passed = []
     for name, (make, *arguments) in family.items():
-        built, searches = make(*arguments)
-        for setting, search in searches.items():
+        for setting, search in make(*arguments).items():
             time, psnr = on_validation(search)
             print(f"    {name}, {setting}: {time:.0f} µs, {psnr - goal:+.3f} dB from the goal", flush=True)
             if psnr >= goal:
-                passed.append((time, f"{name}, {setting}", built, search))
+                passed.append((time, f"{name}, {setting}", search))
                 break
-    report(*min(passed)[1:])
+    if passed:
+        report(*min(passed)[1:])
