@@ -74,7 +74,10 @@ def files(name: str, person: str = ".") -> list[Path]:
         raise ValueError(f"{name} has no person {person!r}")
     paths = [data_folder() / name / person / file for file in manifest()[name][person]["files"].split()]
     if not all(path.is_file() for path in paths):
-        raise MissingData(f"{name} isn't fetched, or only in part: run `python data_scripts/fetch.py {name}`")
+        raise MissingData(
+            f"{name} isn't fetched, or only in part: run `python data_scripts/fetch.py {name}`, "
+            f'call `srlib.fetch("{name}")`, or point SRLIB_DATA at a folder that holds it'
+        )
     return paths
 
 

@@ -17,12 +17,16 @@ def _levels(image: ArrayLike, truth: ArrayLike, scale: int | None) -> tuple[Arra
         raise ValueError(f"expected an image shaped {second.shape} like the original, got {first.shape}")
     if scale is None:
         return first, second
-    return studio_luminance(first)[scale:-scale, scale:-scale], studio_luminance(second)[scale:-scale, scale:-scale]
+    if scale not in range((min(first.shape[:2]) + 1) // 2):
+        raise ValueError(f"can't shave {scale!r} pixels off each side of a {first.shape[1]}×{first.shape[0]} image")
+    inside = np.s_[int(scale) : -int(scale) or None]
+    return studio_luminance(first[inside, inside]), studio_luminance(second[inside, inside])
 
 
 def protocol(scale: int | None = None) -> str:
     """What `psnr` and `ssim` are computed on, given this `scale`, in a few words."""
-    return "every channel of the whole 8-bit image" if scale is None else f"studio-range Y, {scale} pixels shaved"
+    shaved = f"studio-range Y, {scale} pixel{'s' * (scale != 1)} shaved"
+    return "every channel of the whole 8-bit image" if scale is None else shaved
 
 
 def mse(image: ArrayLike, truth: ArrayLike, scale: int | None = None) -> float:

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from scipy.signal import convolve2d
+from skimage.color import rgb2ycbcr
 
 import srlib
-from srlib.metrics import face_score, zoom_score
+from srlib.metrics import face_score, protocol, zoom_score
 
 
 def test_psnr_of_bytes_does_not_overflow():
@@ -40,3 +41,20 @@ def test_different_shapes_are_refused(photo):
 @pytest.mark.parametrize(("scale", "published"), [(2, 33.66), (3, 30.39), (4, 28.42)])
 def test_bicubic_on_set5_has_its_published_score(scale, published):
     assert srlib.evaluate("bicubic", "set5", scale, jobs=1).mean("bicubic") == pytest.approx(published, abs=0.02)
+
+
+@pytest.mark.parametrize("scale", [0, 1, 4])
+def test_a_scale_scores_by_the_tables_protocol(photo, scale):
+    result = np.roll(photo, 1, axis=0)
+    first, second = (np.round(rgb2ycbcr(x)[scale : 192 - scale, scale : 192 - scale, 0]) for x in (result, photo))
+    assert srlib.psnr(result, photo, scale) == pytest.approx(
+        10 * np.log10(255**2 / np.mean((first - second) ** 2)), 1e-4
+    )
+    assert srlib.ssim(result, photo, scale) == pytest.approx(srlib.ssim(np.uint8(first), np.uint8(second)), abs=1e-4)
+    assert f"Y, {scale} pixel" in protocol(scale) and "every channel" in protocol()
+
+
+@pytest.mark.parametrize("scale", [-1, 1.5, 96])
+def test_a_border_that_cannot_be_shaved_is_refused(photo, scale):
+    with pytest.raises(ValueError, match="can't shave"):
+        srlib.psnr(photo, photo, scale)

@@ -78,35 +78,44 @@ def make_parser() -> argparse.ArgumentParser:
     )
     train.add_argument("--steps", type=int, default=400, help="of refining the stages together (default: 400)")
     train.add_argument("--seed", type=int, default=0)
-    for each in (zoom, face, train):
-        each.add_argument("--overwrite", action="store_true", help="replace existing outputs")
 
-    evaluate = command("evaluate", "score methods on a data set")
-    evaluate.add_argument(
-        "data", metavar="DATA", help="set5, set14, b100, pubfig83, pubfig83-aligned, orl, or a folder"
-    )
-    evaluate.add_argument(
+    evaluate = command("evaluate", "score methods on data sets")
+    sets = "set5, set14, b100, pubfig83, pubfig83-aligned, orl or folders; or pictures"
+    evaluate.add_argument("data", nargs="+", metavar="DATA", help=sets)
+    add = evaluate.add_argument_group("what to score").add_argument
+    add(
         "--method",
         action="append",
-        help="a built-in name, FILE.py:FUNCTION or a folder of outputs; repeat to compare (default: best)",
+        help="a built-in name, FILE.py:FUNCTION, FILE.onnx or a folder of outputs; repeat to compare (default: best). "
+        "With a label and parameters: Ours=mine.py:net,amount=0.5",
     )
-    evaluate.add_argument("--scale", type=int, help="default: 2, or 4 for faces")
-    evaluate.add_argument(
-        "--faces", action="store_true", default=None, help="the folder has a subfolder for each person"
+    add("--scale", type=int, action="append", help="from 1 to 8; repeat for more (default: 2, or 4 for faces)")
+    add(
+        "--degrade",
+        action="append",
+        metavar="STEPS",
+        help="such as blur=0.6,noise=3,jpeg=85. Also shake, defocus, unsharp, webp and gif; and box, gaussian, "
+        "lanczos, aliased or nearest in place of bicubic",
     )
-    evaluate.add_argument("--split", default="all", help="which people: all (default), test, train or sample")
-    evaluate.add_argument("--references", default="same", help="whose: same (default), strangers, mixed or none")
-    evaluate.add_argument("--every", type=int, default=1, metavar="N", help="score only every N-th image")
-    evaluate.add_argument("--baseline", default="bicubic", help="the method that gains are measured from")
-    evaluate.add_argument(
-        "-o", "--output", type=Path, help="a CSV file for each image's score; the same command resumes it"
-    )
-    evaluate.add_argument(
-        "--trust-saved", action="store_true", help="resume without checking the saved scores, as a random method needs"
-    )
-    evaluate.add_argument(
-        "--export", type=Path, metavar="FOLDER", help="write the small inputs there, and score nothing"
-    )
-    evaluate.add_argument("--jobs", type=int, default=-1, help="processes (default: one for each core)")
-    evaluate.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, such as tcp://127.0.0.1:8786")
+    add("--inputs", action="append", metavar="FOLDER", help="your own small inputs; one folder for each DATA")
+    add("--every", type=int, default=1, metavar="N", help="score only every N-th image")
+    add("--faces", action="store_true", default=None, help="the folder has a subfolder for each person")
+    add("--split", default="all", help="which people: all (default), test, train or sample")
+    add("--references", default="same", help="whose: same (default), strangers, mixed or none")
+    add = evaluate.add_argument_group("what to write").add_argument
+    add("--baseline", default="bicubic", help="the method that gains are measured from")
+    add("-o", "--output", type=Path, metavar="CSV", help="each image's score; a later command resumes or adds to it")
+    add("--table", type=Path, action="append", default=[], metavar="FILE", help="a paper's table: .tex or .md")
+    add("--published", action="store_true", help="add published scores to the table, marked as quoted")
+    add("--figure", type=Path, metavar="FILE", help="each method's crop, with its score: .png, .pdf, .svg or .jpg")
+    add("--picture", action="append", default=[], metavar="NAME", help="the figure's picture; repeat for more")
+    add("--crop", type=_box, metavar="LEFT,TOP,WIDTH,HEIGHT", help="the figure's crop (default: where methods differ)")
+    add("--save-outputs", type=Path, metavar="FOLDER", help="each method's enlarged pictures")
+    add("--export", type=Path, metavar="FOLDER", help="write the small inputs there, and score nothing")
+    add = evaluate.add_argument_group("long runs").add_argument
+    add("--trust-saved", action="store_true", help="resume without checking the saved scores, as a random method needs")
+    add("--jobs", type=int, default=-1, help="processes (default: one for each core)")
+    add("--cluster", metavar="ADDRESS", help="a Dask scheduler, such as tcp://127.0.0.1:8786")
+    for each in (zoom, face, train, evaluate):
+        each.add_argument("--overwrite", action="store_true", help="replace existing outputs")
     return parser

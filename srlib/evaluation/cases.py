@@ -1,22 +1,20 @@
-"""What is scored: the originals of a data set, their inputs, and the references of each face."""
+"""What is scored: a `Run` is one data set at one scale, and a `Case` is one of its originals with its input."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from srlib import datasets
+from srlib import metrics
 from srlib._io.reading import read_image
 from srlib._io.storage import PathLike, check_free
-from srlib._io.writing import write_image
-from srlib._kernels.threads import thread_map
-from srlib.evaluation.results import printable
+from srlib.degradations import Chain, Degrade
 from srlib.faces.candidates import Gallery
-from srlib.images import Array, as_image, crop_to_multiple, opaque, whole_scale
-from srlib.metrics import SSIM_SIDE
+from srlib.images import Array, as_image, crop_to_multiple, opaque, planes
 from srlib.resample import observe
 
 REFERENCES = {
@@ -26,32 +24,61 @@ REFERENCES = {
     "none": "none",
 }
 ReferenceFilter = Callable[[Array, Gallery], Sequence[int]]
+Picture = Path | Array
 
 
-@dataclass(frozen=True)
+def printable(name: str) -> str:
+    """A name with escapes for its control characters, and for the bytes of a file name that isn't UTF-8."""
+    return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1].replace("udc", "x"), name)
+
+
+def file_safe(label: str) -> str:
+    """A label as the name of one file or folder."""
+    return re.sub(r'^\.|[/\\:*?"<>|]', "_", label)
+
+
+def pixels(picture: Picture) -> Array:
+    return opaque(as_image(read_image(picture) if isinstance(picture, Path) else picture))
+
+
+@dataclass(frozen=True, eq=False)
 class Case:
     """One original. `group` is what the bootstrap resamples: the person, or else the image itself."""
 
     name: str
     group: str
-    path: Path
+    scale: int
+    high: Picture
+    low: Picture | Degrade  # the input, or what makes it
     references: tuple[Path, ...] | None = None
+    keep: ReferenceFilter | None = None
 
     @property
     def file_name(self) -> str:
-        """Its name in a folder of exported inputs, or of a user's outputs."""
-        folder = "" if self.references is None else f"{self.path.parent.name}/"
-        return f"{folder}{self.path.stem}.png"
+        """Its name in a folder of inputs or outputs."""
+        if not isinstance(self.high, Path):
+            return f"{file_safe(self.name)}.png"
+        return f"{self.high.parent.name}/" * (self.references is not None) + f"{self.high.stem}.png"
 
-    def original(self, scale: int) -> Array:
-        """The image to be recovered."""
-        return np.ascontiguousarray(crop_to_multiple(opaque(as_image(read_image(self.path))), scale))
+    def pair(self) -> tuple[Array, Array]:
+        """The input, and the image to be recovered from it."""
+        original = np.array(crop_to_multiple(pixels(self.high), self.scale))
+        small = self.low(original, self.scale) if callable(self.low) else pixels(self.low)
+        if original.ndim != np.ndim(small) and not callable(self.low):  # one of the two files stores grey as RGB
+            small, original = (each if each.ndim == 3 else planes(each).repeat(3, 2) for each in (small, original))
+        return small, original
 
-    def gallery(self) -> Gallery:
+    def gallery(self, original: Array) -> Gallery:
         """The references, without the original or any exact copy of it."""
         files = tuple((path, path.stat().st_ctime_ns, path.stat().st_mtime_ns) for path in self.references or ())
-        everything, original = _read_gallery(files), opaque(as_image(read_image(self.path)))
-        return everything.subset(i for i, each in enumerate(everything) if not np.array_equal(each, original))
+        everything, whole = _read_gallery(files), pixels(self.high)
+        others = everything.subset(i for i, each in enumerate(everything) if not np.array_equal(each, whole))
+        return others.subset(self.keep(original, others)) if self.keep else others
+
+    def score(self, result: Array, original: Array) -> metrics.Score:
+        """By the protocol for photographs, or that for faces."""
+        faces = self.references is not None
+        return metrics.face_score(result, original) if faces else metrics.zoom_score(result, original, self.scale)
 
 
 @lru_cache(1)
@@ -60,103 +87,83 @@ def _read_gallery(files: tuple[tuple[Path, int, int], ...]) -> Gallery:
     return Gallery(read_image(path) for path, *_ in files)
 
 
-def list_cases(
-    data: str, scale: int, faces: bool, split: str, references: str, every: int
-) -> tuple[list[Case], list[str]]:
-    """The cases of a data set or folder, and why each other picture was left out. See `evaluate` for the arguments."""
-    if references not in REFERENCES:
-        raise ValueError(f"unknown references {references!r}: expected one of {', '.join(REFERENCES)}")
-    if every < 1:
-        raise ValueError(f"expected every ≥ 1, got {every}")
-    least, skipped = -(-(SSIM_SIDE + 2 * scale * (not faces)) // scale) * scale, list[str]()
+@dataclass(eq=False)
+class Run:
+    """One data set at one scale. `skipped` says why each picture that isn't among the cases was left out."""
 
-    def usable(paths: list[Path]) -> list[Path]:
-        faults = thread_map(lambda path: _fault(path, least), paths)
-        skipped.extend(printable(fault) for fault in faults if fault)
-        return [path.absolute() for path, fault in zip(paths, faults, strict=True) if not fault]
+    data: str
+    scale: int
+    cases: list[Case]
+    skipped: list[str]
+    split: str
+    references: str
+    standard: bool  # all of a named data set, with the usual inputs, so that published scores compare
+    alone: bool  # the only run of its call
+    methods: dict[str, Any] = field(default_factory=dict)  # by label, as `methods.resolve` makes them
 
-    if not faces:
-        if (split, references) != ("all", "same"):
-            raise ValueError("split and references apply to faces only")
-        _refuse_pairs(photos := datasets.files(data))
-        photos = usable(photos[::every])
-        return _some([Case(printable(path.name), printable(path.name), path) for path in photos], skipped)
-    people = datasets.people(data, split)
-    if not people:
-        raise ValueError(f"{data} has no people: expected a subfolder of pictures for each")
-    if references == "strangers" and len(people) < 2:
-        raise ValueError("strangers' references need at least two people")
-    end = datasets.SAMPLE_GALLERY + 1 if split == "sample" else None
-    paths = [usable(datasets.files(data, person)[:end]) for person in people]
-    offsets = {"same": [0], "strangers": [1], "mixed": range(min(4, len(people))), "none": []}[references]
-    cases = []
-    for place, person in enumerate(people):
-        gallery = tuple(path for offset in offsets for path in paths[(place + offset) % len(people)])
-        queries = paths[place][:1] if split == "sample" else paths[place][::every]
-        cases += [Case(printable(f"{person}/{path.name}"), printable(person), path, gallery) for path in queries]
-    return _some(cases, skipped)
+    @property
+    def name(self) -> str:
+        """Its name among several, such as "set5 x2"."""
+        return f"{self.data} x{self.scale}"
 
+    @property
+    def faces(self) -> bool:
+        """Whether its methods get references."""
+        return self.cases[0].references is not None
 
-def _fault(path: Path, least: int) -> str:
-    try:
-        rows, columns = read_image(path).shape[:2]
-    except (OSError, ValueError) as error:
-        return str(error)
-    return f"{path}: {columns}×{rows} is too small to score; it takes {least}×{least}" * (min(rows, columns) < least)
+    @property
+    def inputs(self) -> str:
+        """How the inputs came about, in words."""
+        low = self.cases[0].low
+        if isinstance(low, Chain):
+            return f"by {low.describe(self.scale)}"
+        if callable(low):
+            return "by MATLAB-style bicubic, 8 bits" if low is observe else "by a custom degradation"
+        return "as supplied"
 
+    def subfolder(self, folder: PathLike) -> Path:
+        """Where its files go in a folder that holds several runs."""
+        return Path(folder, file_safe(self.data), f"x{self.scale}")
 
-def _some(cases: list[Case], skipped: list[str]) -> tuple[list[Case], list[str]]:
-    if not cases:
-        raise ValueError(f"no picture can be scored: {skipped[0]}")
-    return cases, skipped
+    def files(self, folder: PathLike) -> list[Path]:
+        """Each case's file in a folder of inputs or outputs. Refuses a.png beside a.jpg, which would share one."""
+        place = Path(folder) if self.alone and not self.subfolder(folder).is_dir() else self.subfolder(folder)
+        seen: dict[str, str] = {}
+        for case in self.cases:
+            if seen.setdefault(case.file_name, case.name) != case.name:
+                raise ValueError(f"{seen[case.file_name]} and {case.name} would share {case.file_name}: rename one")
+        return [place.absolute() / name for name in seen]
 
 
-def _refuse_pairs(paths: list[Path]) -> None:
-    """Refuse a folder that holds low-resolution copies, such as a_LR.png or ax2.png, beside the originals."""
-    marks = re.compile(r"(?<![a-z])(hr|lr|gt|hq|lq|high|low)(?![a-z])|x[2-8]$")
-    seen: dict[str, Path] = {}
-    for path in paths:
-        other = seen.setdefault(re.sub(r"[-_. ]+", " ", marks.sub("", path.stem.lower())).strip(), path)
-        if other.stem.lower() != path.stem.lower() and any(marks.search(each.stem.lower()) for each in (other, path)):
-            raise ValueError(
-                f"{other.name} and {path.name} look like an original and its reduced copy: "
-                "keep only the originals in the folder, as srlib makes the inputs from them"
+def protocol(runs: Sequence[Run], brief: bool = False) -> str:
+    """How these runs were scored: a sentence for each group that was scored alike. `brief` omits the intervals."""
+    groups: dict[tuple[str, bool], list[Run]] = {}
+    for run in runs:
+        groups.setdefault((run.inputs, run.faces), []).append(run)
+    sentences = []
+    for (inputs, faces), alike in groups.items():
+        sets, scales = [], list(dict.fromkeys(run.scale for run in alike))
+        for run in alike:
+            count, people = len(run.cases), len({case.group for case in run.cases})
+            size = (
+                f" ({run.split}), {count} faces of {people} people" if faces else f", {count} image{'s'[: count - 1]}"
             )
+            sets.append(run.data + size + f" ({len(run.skipped)} more left out)" * bool(run.skipped))
+        shaved = metrics.protocol(scales[0]) if len(scales) == 1 else "studio-range Y, n pixels shaved at ×n"
+        references = f"references: {REFERENCES[run.references]}{', filtered' * bool(run.cases[0].keep)};\n" * faces
+        sentences.append(
+            f"Protocol: {', and '.join(dict.fromkeys(sets))}, {' and '.join(f'×{scale}' for scale in scales)}; "
+            f"inputs {inputs};\n{references}PSNR and SSIM on {metrics.protocol() if faces else shaved}"
+            + ("." if brief else f"; intervals resample {'people' if faces else 'images'}.")
+        )
+    return "\n".join(sentences)
 
 
-def task_of(data: PathLike, scale: int | None, faces: bool | None) -> tuple[int, bool]:
-    """The scale, 4 for faces and 2 for photographs unless given, and whether these are faces."""
-    faces = str(data) in datasets.FACE_SETS if faces is None else faces
-    return whole_scale((4 if faces else 2) if scale is None else scale), faces
-
-
-def check_distinct(cases: list[Case]) -> None:
-    """Refuse originals, such as a.png and a.jpg, that would share a file in a folder of inputs or outputs."""
-    seen: dict[str, str] = {}
-    for case in cases:
-        if seen.setdefault(case.file_name, case.name) != case.name:
-            raise ValueError(f"{seen[case.file_name]} and {case.name} differ only in suffix: rename one")
-
-
-def export_inputs(
-    data: PathLike,
-    folder: PathLike,
-    scale: int | None = None,
-    *,
-    faces: bool | None = None,
-    split: str = "all",
-    every: int = 1,
-    skipped: Callable[[str], object] = print,
-) -> list[Path]:
-    """Write the small inputs as PNG files. Enlarge them under the same names, and `evaluate` that folder."""
-    scale, faces = task_of(data, scale, faces)
-    cases, left_out = list_cases(str(data), scale, faces, split, "same", every)
-    for reason in left_out:
-        skipped(reason)
-    check_distinct(cases)
-    targets = [Path(folder) / case.file_name for case in cases]
+def check_targets(targets: Iterable[Path], runs: list[Run], overwrite: bool) -> None:
+    """Refuse to write a file twice, over a picture that is being scored, or over any other unless asked."""
+    taken = {x.resolve() for run in runs for case in run.cases for x in (case.high, case.low) if isinstance(x, Path)}
     for target in targets:
-        check_free(target, overwrite=False)
-    for case, target in zip(cases, targets, strict=True):
-        write_image(target, observe(case.original(scale), scale))
-    return targets
+        if target.resolve() in taken:
+            raise ValueError(f"{target} is a picture to be scored, or another output: choose another name")
+        check_free(target, overwrite)
+        taken.add(target.resolve())

@@ -2,18 +2,21 @@
 
 import csv
 import io
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from srlib._io.storage import PathLike, write_text
 from srlib.datasets import EMBEDDED
+from srlib.evaluation.cases import Run, printable, protocol
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 RESULTS = EMBEDDED / "results"  # the scores that the notebooks and the manual report
 _FORMULA = ("=", "+", "-", "@", "'", "\t", "\r")
@@ -39,11 +42,6 @@ class Difference(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.mean:+.2f}" + ("" if np.isnan(self.low) else f" [{self.low:+.2f}, {self.high:+.2f}]")
-
-
-def printable(name: str) -> str:
-    """A name with escapes for its control characters, and for the bytes of a file name that isn't UTF-8."""
-    return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1].replace("udc", "x"), name)
 
 
 def published(data: str, scale: int, metric: str = "psnr") -> dict[str, float]:
@@ -95,6 +93,8 @@ def _parse_row(cells: list[str], surplus: Iterable[str]) -> Row:
 class Results:
     """What `evaluate` measured. Printing it gives the table, with the protocol under it.
 
+    With several data sets or scales, methods are labelled as in "set5 x2: best", and `part("set5 x2")` is one run.
+
     Attributes
     ----------
     rows : list of Row
@@ -109,6 +109,7 @@ class Results:
     protocol: str = ""
     skipped: tuple[str, ...] = ()
     reused: int = field(default=0, compare=False)
+    runs: tuple[Run, ...] = field(default=(), compare=False)  # what `figure` needs to run the methods again
 
     @classmethod
     def load(cls, path: PathLike) -> "Results":
@@ -119,10 +120,38 @@ class Results:
         """Write the rows as CSV, atomically."""
         write_text(path, to_csv([Row._fields, *self.rows]), overwrite=overwrite)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Results, (self.rows, self.protocol, self.skipped, self.reused)  # the methods may not pickle
+
+    @classmethod
+    def joined(cls, parts: Mapping[str, "Results"]) -> "Results":
+        """Several runs as one, with each method labelled "run: method". A single run keeps its labels."""
+        rows = [
+            row._replace(method=f"{name}: " * (len(parts) > 1) + row.method)
+            for name, part in parts.items()
+            for row in part.rows
+        ]
+        runs = tuple(run for part in parts.values() for run in part.runs)
+        skipped = tuple(dict.fromkeys(reason for run in runs for reason in run.skipped))
+        return cls(rows, protocol(runs), skipped, sum(part.reused for part in parts.values()), runs)
+
     def part(self, run: str) -> "Results":
-        """From a file of several runs, whose methods are labelled "run: method", one run."""
+        """From several runs, whose methods are labelled "run: method", one run."""
+        runs = tuple(each for each in self.runs if each.name == run)
+        if runs and runs == self.runs:
+            return self
         rows = [row for row in self.rows if row.method.startswith(f"{run}: ")]
-        return Results([row._replace(method=row.method.removeprefix(f"{run}: ")) for row in rows])
+        if self.runs and not runs:
+            raise ValueError(f"no run {run!r} in these results: expected one of {[each.name for each in self.runs]}")
+        rows = [row._replace(method=row.method.removeprefix(f"{run}: ")) for row in rows]
+        return Results.joined({run: Results(rows, runs=runs)})
+
+    def parts(self) -> dict[str, "Results"]:
+        """Each run by name. It is empty for the loaded file of a single run, which doesn't name it."""
+        names = [label.removesuffix(": bicubic") for label in self.methods if label.endswith(": bicubic")]
+        return {
+            name: self.part(name) for name in [run.name for run in self.runs] or names * ("bicubic" not in self.methods)
+        }
 
     @property
     def methods(self) -> list[str]:
@@ -176,21 +205,63 @@ class Results:
             ]
         return Results(rows, self.protocol)
 
+    def notes(self) -> list[str]:
+        """What was left out, and what was reused."""
+        parts = self.parts() or {"": self}
+        exact = dict.fromkeys(name for part in parts.values() for name in part.exact)
+        kept = dict.fromkeys(x for run in self.runs for x in parts[run.name].methods if x not in run.methods)
+        return [
+            *(f"Left out: {reason}" for reason in self.skipped),
+            *(f"Left out of the means: {name}, whose PSNR is infinite" for name in exact),
+            *[f"Reused {self.reused} of {len(self.rows)} scores from an earlier run."] * bool(self.reused),
+            *[f"Taken from the file unchecked: {', '.join(kept)}."] * bool(kept),
+        ]
+
     def table(self, baseline: str = "bicubic") -> str:
-        """Each method's means, and its gain over `baseline`."""
-        width = max(len(method) for method in [*self.methods, "method"])
-        lines = [f"{'method':{width}}  PSNR (dB)   SSIM  gain over {baseline} (dB)"]
-        lines[0] += " [95% interval]" * (len(self._totals(baseline, "psnr")) > 1)
-        for method in self.methods:
-            gain = "" if method == baseline else self.difference(method, baseline)
-            lines.append(
-                f"{method:{width}}  {self.mean(method):9.2f}  {self.mean(method, 'ssim'):.3f}  {gain}".rstrip()
-            )
-        lines += [self.protocol] * bool(self.protocol) + [f"Left out: {reason}" for reason in self.skipped]
-        lines += [f"Left out of the means: {name}, whose PSNR is infinite" for name in self.exact]
-        if self.reused:
-            lines.append(f"Reused {self.reused} of {len(self.rows)} scores from an earlier run.")
-        return "\n".join(lines)
+        """Each method's means, and its gain over `baseline`, as plain text."""
+        parts, lines = self.parts() or {"": self}, []
+        width = max(len(method) for part in parts.values() for method in [*part.methods, "method"])
+        for name, part in parts.items():
+            interval = " [95% interval]" * (len(part._totals(baseline, "psnr")) > 1)
+            lines += [name] * (len(parts) > 1)
+            lines.append(f"{'method':{width}}  PSNR (dB)   SSIM  gain over {baseline} (dB){interval}")
+            for method in part.methods:
+                psnr, ssim = part.mean(method), part.mean(method, "ssim")
+                gain = "" if method == baseline else part.difference(method, baseline)
+                lines.append(f"{method:{width}}  {psnr:9.2f}  {ssim:.3f}  {gain}".rstrip())
+            lines += [""] * (len(parts) > 1)
+        return "\n".join([*lines, *[self.protocol] * bool(self.protocol), *self.notes()]).rstrip()
 
     def __repr__(self) -> str:
         return self.table()
+
+    def _repr_html_(self) -> str:
+        from srlib.evaluation.tables import as_html
+
+        return as_html(self)
+
+    def save_table(self, path: PathLike, *, published: bool = False, overwrite: bool = False) -> None:
+        """Write a paper's table, as LaTeX (.tex) or Markdown (.md). `published` adds rows, marked as quoted."""
+        from srlib.evaluation.tables import writer
+
+        write_text(path, writer(path)(self, published), overwrite=overwrite)
+
+    def figure(
+        self,
+        path: PathLike | None = None,
+        *,
+        picture: str | Sequence[str] = (),
+        crop: Sequence[int] | None = None,
+        overwrite: bool = False,
+    ) -> "Figure":
+        """Compare the methods' crops of a picture, and save that as PNG, PDF, SVG or JPEG if given a `path`.
+
+        `picture` is a name or several, and `crop` is (left, top, width, height) in the original. By default each run
+        shows the picture on which the methods' PSNR differs most, and the square in which their results do.
+        """
+        from srlib.evaluation.figure import compare
+
+        figure = compare(self, [picture] if isinstance(picture, str) else picture, crop)
+        if path is not None:
+            figure.save(path, overwrite)
+        return figure

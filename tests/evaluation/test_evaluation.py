@@ -98,8 +98,6 @@ def test_a_killed_run_resumes_with_nothing_lost_or_repeated(folder, tmp_path):
             time.sleep(0.05)
         run.kill()
     assert len(Results.load(output).rows) == 6
-    with output.open("a") as file:
-        file.write("'=3.png,'=3.png,bicubic,1,2")
     assert main(command) == 0
     rechecked = len({min(Results.load(output).rows[:6], key=lambda row: row.psnr).image, "=2.png"})
     assert log.read_text() == "." * (6 + rechecked)
@@ -115,7 +113,7 @@ def test_other_settings_are_refused(folder, tmp_path):
     assert srlib.evaluate(dimmed(0.9), folder, output=output, jobs=1) == first
     for methods, options, cause in [
         (dimmed(0.8), {}, "methods"),
-        (dimmed(0.9), {"scale": 3}, "scale"),
+        (dimmed(0.9), {"degrade": "noise 2"}, "inputs"),
         (dimmed(0.9), {"every": 2}, "images"),
     ]:
         with pytest.raises(ValueError, match=f"other settings .{cause}"):

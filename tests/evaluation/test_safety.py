@@ -16,14 +16,6 @@ from srlib.evaluation import Results
 HEADER, ROWS = "image,group,method,count,psnr,ssim\n", "é.png,é.png,bicubic,1,30.5,0.9\nb.png,b.png,bicubic,1,31,0.8\n"
 
 
-@pytest.fixture
-def folder(tmp_path, photo, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for n in range(4):
-        srlib.write_image(f"photos/{n}.png", photo[30 * n : 30 * n + 40, 50:100])
-    return tmp_path / "photos"
-
-
 def test_new_weights_are_noticed_and_reused_scores_are_counted(folder, tmp_path, capsys):
     (tmp_path / "weights").write_text("1")
     (tmp_path / "net.py").write_text(
@@ -39,7 +31,7 @@ def test_new_weights_are_noticed_and_reused_scores_are_counted(folder, tmp_path,
 
 
 def test_another_degradation_is_noticed(folder):
-    srlib.evaluate("bicubic", folder, output="s.csv", jobs=1)
+    srlib.evaluate("bicubic", folder, output="s.csv", jobs=1, degrade=lambda image, _: image[1::2, 1::2])
     with pytest.raises(ValueError, match="bicubic now scores"):
         srlib.evaluate("bicubic", folder, output="s.csv", jobs=1, degrade=lambda image, _: image[::2, ::2])
 
@@ -71,14 +63,6 @@ def test_unusable_pictures_are_named_and_left_out(folder, photo, capsys, argumen
     assert main(["evaluate", *arguments.split(), "--method", "bicubic", "--jobs", "1"]) == 1
     printed = capsys.readouterr().out
     assert "cut.png" in printed and "tiny.png" in printed and ("(2 more left out)" in printed or "4 inputs" in printed)
-
-
-@pytest.mark.parametrize("names", [("a_HR", "a_LR"), ("0001", "0001x2"), ("LR-a", "GT-a")])
-def test_reduced_copies_are_not_scored_as_originals(folder, photo, names):
-    for name, image in zip(names, (photo, photo[::2, ::2]), strict=True):
-        srlib.write_image(folder / f"{name}.png", image)
-    with pytest.raises(ValueError, match="reduced copy"):
-        srlib.evaluate("bicubic", folder)
 
 
 @pytest.mark.parametrize(
