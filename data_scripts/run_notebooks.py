@@ -1,4 +1,4 @@
-"""Run notebooks with papermill, into build/notebooks. One whose data set is missing is skipped by name."""
+"""Run notebooks with papermill, into build/notebooks."""
 
 import argparse
 import os
@@ -18,7 +18,7 @@ NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
 def missing_data(path):
-    """Why a notebook can't run here, or None. Its metadata lists what it needs, under "srlib"."""
+    """Why a notebook can't give all its committed outputs here, or None. Its metadata says, under "srlib"."""
     for name in nbformat.read(path, 4).metadata.get("srlib", {}).get("test_people", []):
         try:
             for person in datasets.people(name, "test"):
@@ -40,12 +40,12 @@ def tidy(notebook):
     return notebook
 
 
-def run(path, target, **parameters):
+def run(path, target, *, strict=True, **parameters):
     """Execute one notebook in an empty folder, and write it to `target` only if every cell succeeds.
 
-    With the default parameters, a claim or an exercise that fails is an error.
+    If `strict`, and with the default parameters, a claim or an exercise that fails is an error.
     """
-    with TemporaryDirectory() as folder, patch.dict(os.environ, SRLIB_STRICT="0" if parameters else "1"):
+    with TemporaryDirectory() as folder, patch.dict(os.environ, SRLIB_STRICT="1" if strict and not parameters else "0"):
         done = papermill.execute_notebook(
             Path(path).resolve(), None, parameters, cwd=folder, progress_bar=False, execution_timeout=300
         )
@@ -59,8 +59,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     for path in arguments.notebooks:
         if reason := missing_data(path):
-            print(f"skipped: {reason}")
-            continue
+            print(f"{'skipped' if arguments.in_place else 'in part'}: {reason}")
+            if arguments.in_place:
+                continue
         start = time.perf_counter()
         target = path if arguments.in_place else ROOT / "build" / "notebooks" / path.name
         run(path, target)

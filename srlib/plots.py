@@ -107,7 +107,7 @@ def curves(x: Any, xlabel: str, panels: Mapping[str, Any], *, log: str = "", log
             if x is not None and len(x) < 9:
                 ax.set_xticks(x, [f"{each:,g}" if each < 1e6 else f"{each / 1e6:g}M" for each in x], size=8)
                 ax.set_xticks([], minor=True)
-        if x is not None and isinstance(x[0], str):
+        if np.asarray(x).dtype.kind == "U":
             ax.tick_params("x", rotation=60)
         ax.grid(alpha=0.3)
         if named is series:

@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  linux:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     strategy:
@@ -23,3 +23,23 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
       - run: make test
+
+  # We haven't run these: srlib has been tested only on Linux. They use the commands of docs/teaching.md.
+  without-make:
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    steps:
+      - run: git config --global core.autocrlf false # saved files are compared byte for byte
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
+          cache: pip
+      - run: python -m pip install --editable ".[test]"
+      - run: python -m pytest
+      - if: ${{ !cancelled() }}
+        run: python -m pytest --nbval --nbval-current-env --nbval-sanitize-with notebooks/sanitize.cfg notebooks
