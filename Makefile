@@ -10,8 +10,8 @@ export PATH := $(if $(VENV),$(abspath $(VENV))/bin:)$(PATH)
 notebooks: $(READY)  ## run every notebook into build/notebooks
 	$(BIN)python data_scripts/run_notebooks.py
 
-lab: $(READY)
-	$(BIN)jupyter lab notebooks
+lab: $(READY)  ## the notebooks in JupyterLab
+	$(BIN)python data_scripts/lab.py
 
 test: lint  ## the tests, papermill on every notebook, then strict nbval on the committed ones
 	$(BIN)python -m pytest
@@ -22,7 +22,7 @@ lint: $(READY)
 	$(BIN)ruff format --check .
 	$(BIN)mypy
 
-book: $(READY)  ## a static site in build/book
+book: $(READY)  ## a static site in build/book; it runs each notebook that has changed
 	$(BIN)python data_scripts/build_book.py
 
 course: $(READY)  ## the notebooks without solutions and answers, in build/course

@@ -19,6 +19,7 @@ dependencies:
   - threadpoolctl>=3.1
   - tifffile>=2024.8.10
   - tqdm>=4.66
+  - anywidget>=0.9
   - ipykernel>=6.29
   - ipywidgets>=8.1
   - jupyterlab>=4.2

@@ -21,8 +21,8 @@ regression
 zooming hallucination
 evaluation
 plots lessons _cli
-widgets
 playground
+widgets
 __main__
 """
 HEIGHT = {part: n for n, line in enumerate(LAYERS.splitlines()) for part in line.split()}
