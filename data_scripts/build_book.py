@@ -1,90 +1,131 @@
-"""Build the committed notebooks and the docs into build/book: static pages that need no kernel and no network."""
+"""Build the book: the README, the notebooks, the manual and the API, as pages that need no kernel and no network."""
 
-import html
+import argparse
+import pkgutil
 import re
 import shutil
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote
 
 import nbformat
-from latex2mathml.converter import convert
-from markdown_it import MarkdownIt
-from mdit_py_plugins.anchors import anchors_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
+from myst_parser.mdit_to_docutils.base import default_slugify
+from run_notebooks import NOTEBOOKS, ROOT, missing_data, run
+from sphinx.cmd.build import build_main
 
+import srlib
 from srlib._io.storage import write_text
 
-ROOT = Path(__file__).resolve().parent.parent
-STYLE = """
-body { margin: 0; font: 17px/1.55 Georgia, serif; color: #222; display: flex }
-nav { flex: 0 0 15em; padding: 1.5em 1em; font: 14px/1.35 sans-serif; background: #f4f4f1; min-height: 100vh }
-nav a { display: block; padding: .3em 0; text-decoration: none } nav a.here { font-weight: bold }
-main { max-width: 54em; min-width: 0; padding: 1em 2em 4em } a { color: #1a5490 } img { max-width: 100% }
-pre { font-size: 12px; line-height: 1.4; overflow-x: auto; padding: .7em; background: #f7f7f7 }
-pre.output { background: none; border-left: 3px solid #ccc } code { font-size: .85em } pre code { font-size: 1em }
-blockquote { margin: 1em 0; padding: .1em 1em; background: #fbf6e9; border-left: 4px solid #d9b95c }
-table { border-collapse: collapse; font: 14px/1.4 sans-serif } td, th { border: 1px solid #ddd; padding: .3em .6em }
-math[display=block] { margin: 1em 0; font-size: 1.1em } summary { cursor: pointer; color: #1a5490 }
-@media (max-width: 50em) { body { display: block } nav { min-height: 0 } }
-"""
-MARKDOWN = (
-    MarkdownIt("commonmark")
-    .enable("table")
-    .use(anchors_plugin, max_level=3)
-    .use(
-        dollarmath_plugin,
-        renderer=lambda tex, how: convert(tex, display="block" if how["display_mode"] else "inline"),
+BOOK, CACHE = ROOT / "book", ROOT / "build" / "book-cache"
+sys.path.append(str(BOOK))
+
+from pages import Pictures, as_page  # noqa: E402
+
+PARTS = {"00": "Start here", "01": "Hashing image patches", "05": "Hallucinating faces", "07": "Past the papers"}
+PACKAGES = {
+    "srlib": "Images, data and plots",
+    "srlib.hashing": "The hashing paper",
+    "srlib.faces": "The convex paper",
+    "srlib.regression": "Our method",
+    "srlib.evaluation": "Scoring",
+}
+
+
+def recorded(path):
+    """A notebook, run with its sliders and comparisons recorded. The run is kept until it, or srlib, changes."""
+    library = sorted(each for each in (ROOT / "srlib").rglob("*.*") if "__pycache__" not in each.parts)
+    version = srlib.datasets.digest([path, BOOK / "recording.py", *library])
+    if not (kept := CACHE / path.stem / f"{version}.ipynb").exists():
+        print(f"running {path.name}", flush=True)
+        notebook = nbformat.read(path, 4)
+        for cell in notebook.cells:  # `run` would drop a widget's output
+            cell.metadata.tags = [tag for tag in cell.metadata.get("tags", []) if tag != "widget"]
+        start = f"import sys; sys.path.append({str(BOOK)!r}); import recording"
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(start))
+        shutil.rmtree(kept.parent, ignore_errors=True)
+        write_text(kept.with_stem("input"), nbformat.writes(notebook))
+        run(kept.with_stem("input"), kept, strict=False)
+    notebook = nbformat.read(kept, 4)
+    del notebook.cells[0]
+    return notebook
+
+
+def with_book_links(text):
+    """The README is the front page, and Jupyter's anchors for headings become MyST's."""
+    text = re.sub(r"(\]\([./]*)README\.md", r"\1index.md", text)
+    anchored = r"(\]\((?:[\w./]+\.ipynb)?#)((?:[^()\s]|\([^()\s]*\))+)\)"
+    return re.sub(anchored, lambda link: f"{link[1]}{default_slugify(unquote(link[2]))})", text)
+
+
+def api_pages():
+    """A page for the names that `import srlib` offers, and one for each package's modules, in reStructuredText."""
+    names = ["zoom", "hallucinate", "evaluate", *srlib.__all__]
+    main = {name: getattr(srlib, name) for name in names if callable(getattr(srlib, name))}
+    pages = {"api/main": "The main functions\n" + "=" * 40 + "\n\n``import srlib`` offers these.\n\n"}
+    for name, thing in main.items():
+        pages["api/main"] += f".. auto{'class' if isinstance(thing, type) else 'function'}:: srlib.{name}\n"
+    for package, title in PACKAGES.items():
+        text = f"{title}\n{'=' * 40}\n"
+        for _, module, is_package in pkgutil.iter_modules(pkgutil.resolve_name(package).__path__, f"{package}."):
+            if not is_package and "._" not in module:
+                elsewhere = ", ".join(name for name, thing in main.items() if thing.__module__ == module)
+                text += f"\n{module}\n{'-' * 40}\n\n.. automodule:: {module}\n"
+                text += f"   :exclude-members: {elsewhere}\n" * bool(elsewhere)
+        pages[f"api/{package}"] = text
+    return pages
+
+
+def menu(readme, api):
+    """The book's parts. The manual's pages come in the order of the README's table of them."""
+    parts, title = {}, None
+    for path in NOTEBOOKS:
+        title = PARTS.get(path.name[:2], title)
+        parts.setdefault(title, []).append(f"notebooks/{path.stem}")
+    listed = re.findall(r"\]\((docs/\w+)\.md\)", "".join(re.findall(r"^\|.*", readme, re.MULTILINE)))
+    others = sorted(f"docs/{path.stem}" for path in ROOT.glob("docs/*.md"))
+    parts |= {"The manual": [*dict.fromkeys(listed + others), "CHANGELOG"], "API reference": list(api)}
+    return "".join(
+        f"\n```{{toctree}}\n:hidden:\n:caption: {title}\n\n" + "\n".join(pages) + "\n```\n"
+        for title, pages in parts.items()
     )
-)
 
 
-def render_cell(cell):
-    if cell.cell_type == "markdown":
-        return MARKDOWN.render(cell.source)
-    parts = [highlight(cell.source, PythonLexer(), HtmlFormatter())]
-    for output in cell.outputs:
-        data = output.get("data", {"text/plain": output.get("text", "")})
-        if "image/png" in data:
-            parts.append(f'<img alt="figure made by the code above" src="data:image/png;base64,{data["image/png"]}">')
-        else:
-            parts.append(f'<pre class="output">{html.escape(data["text/plain"])}</pre>')
-    return "\n".join(parts)
+def gather(source, live):
+    """Write the book's sources. The notebooks in `live` are run; the rest keep their committed outputs."""
+    shutil.copytree(ROOT / "docs", source / "docs")
+    for path in [ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]:
+        write_text(source / path.relative_to(ROOT), with_book_links(path.read_text(encoding="utf-8")), overwrite=True)
+    readme, api = (ROOT / "README.md").read_text(encoding="utf-8"), api_pages()
+    write_text(source / "index.md", with_book_links(readme) + menu(readme, api))
+    for name, text in api.items():
+        write_text(source / f"{name}.rst", text)
+    store = Pictures(source / "pictures", CACHE / "pictures")
+    for path in NOTEBOOKS:
+        if reason := path in live and missing_data(path):
+            print(f"no sliders or wipes: {reason}")
+        notebook = recorded(path) if path in live and not reason else nbformat.read(path, 4)
+        as_page(notebook, store)
+        for cell in notebook.cells:
+            cell.source = with_book_links(cell.source) if cell.cell_type == "markdown" else cell.source
+        write_text(source / "notebooks" / path.name, nbformat.writes(notebook))
 
 
-def render(source):
-    if source.suffix == ".ipynb":
-        return "\n".join(map(render_cell, nbformat.read(source, 4).cells))
-    return MARKDOWN.render(source.read_text(encoding="utf-8"))
-
-
-def build(book):
-    sources = [
-        ROOT / "README.md",
-        *sorted(ROOT.glob("notebooks/*.ipynb")),
-        *sorted(ROOT.glob("docs/*.md")),
-        ROOT / "CHANGELOG.md",
-    ]
-    names = {source.stem: "index.html" if source.stem == "README" else f"{source.stem}.html" for source in sources}
-    bodies = {names[source.stem]: render(source) for source in sources}
-    titles = {name: re.search(r"<h1.*?>(.*?)</h1>", body)[1] for name, body in bodies.items()}
-    book.mkdir(parents=True, exist_ok=True)
-    shutil.copytree(ROOT / "docs" / "images", book / "docs" / "images", dirs_exist_ok=True)
-    for name, body in bodies.items():
-        body = re.sub(r'href="[\w./]*?(\w+)\.(?:ipynb|md)', lambda link: f'href="{names[link[1]]}', body)
-        menu = "".join(
-            f'<a href="{page}" class="{"here" * (page == name)}">{title}</a>' for page, title in titles.items()
-        )
-        write_text(
-            book / name,
-            f'<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-            f"<title>{titles[name]}</title><style>{STYLE}{HtmlFormatter().get_style_defs('.highlight')}</style>"
-            f"<nav>{menu}</nav><main>{body}</main></html>",
-            overwrite=True,
-        )
+def build(book, live=NOTEBOOKS):
+    """Replace the folder `book` with the site, if Sphinx builds that with no warning."""
+    with TemporaryDirectory() as folder:
+        source, site = Path(folder, "source"), Path(folder, "site")
+        gather(source, live)
+        options = ["--quiet", "--fail-on-warning", "--conf-dir", BOOK, "--doctree-dir", Path(folder, "trees")]
+        if build_main([*map(str, options), str(source), str(site)]):
+            raise SystemExit("The book was not built: a warning counts as an error.")
+        shutil.move(source / "pictures", site)
+        shutil.rmtree(book, ignore_errors=True)
+        shutil.move(site, book)
     return book / "index.html"
 
 
 if __name__ == "__main__":
-    print(build(ROOT / "build" / "book"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--run", nargs="*", type=Path, default=NOTEBOOKS, metavar="NOTEBOOK", help="default: all")
+    print(build(ROOT / "build" / "book", [path.resolve() for path in parser.parse_args().run]))
