@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from srlib._io.storage import PathLike
-from srlib._kernels.tiles import in_tiles
+from srlib._kernels.tiles import Progress, in_tiles
 from srlib.faces.candidates import Gallery
 from srlib.faces.framing import Album
 from srlib.hashing.backprojection import back_project
@@ -48,7 +48,7 @@ def zoom(
     noise: float = 0,
     references: Album | Gallery | None = None,
     boxes: Sequence[Box] = (),
-    progress: bool = False,
+    progress: Progress = False,
     report: Callable[[str], object] | None = None,
     **options: Any,
 ) -> Array:
@@ -59,7 +59,7 @@ def zoom(
     image : array_like
     scale, size : float, (int, int)
         Either a factor from 1 to 8, or the result's rows and columns. A scale without a model of its own goes to
-        the next that has one (2, 3, 4, 3×2, 4×2), and is reduced.
+        the next that has one (2, 3, 4, 3×2, 4×2), and is reduced. At 1, "best" and "fast" only undo damage.
     method : str
         "best" or "fast" (our hashed linear maps); "paper" (LSH, LLE and bilateral back-projection); "chang" or
         "freeman" (that paper's rivals); "backprojection", "unsharp", "lanczos", "bicubic" or "nearest" (baselines).
@@ -71,8 +71,8 @@ def zoom(
     references, boxes : folder, file or list of photographs; list of (left, top, width, height)
         With either, "best" and "fast" restore every face in the picture, from the references that fit it. The list
         of references may be empty. Boxes name the faces that aren't found.
-    progress, report : bool, callable
-        Show a progress bar on large pictures; be told in words what was found and done.
+    progress, report : bool or callable, callable
+        Show a progress bar on large pictures, or be told the share that is done; be told in words what was found.
     **options
         For "paper" and its rivals, any of `srlib.hashing.index.Settings`, such as `width` (r), `hashes` (k),
         `tables` (L) and `votes` (t).
@@ -98,7 +98,7 @@ def zoom(
     def run(pixels: Array, alpha: bool = False) -> Array:
         shape, whole = _target(pixels.shape, scale, size)
         check_boxes(boxes, pixels.shape)
-        if method in ("lanczos", "bicubic", "nearest") or (whole == 1 and opened is None):
+        if method in ("lanczos", "bicubic", "nearest") or (whole == 1 and not opened and method not in _MARGINS):
             return _interpolate(pixels, shape, method)
         if opened and opened.scale != whole:
             raise ValueError(f"the model was trained for scale {opened.scale}, and this needs scale {whole}")
@@ -128,7 +128,9 @@ def _interpolate(pixels: Array, shape: tuple[int, int], method: str) -> Array:
     return resize(pixels, shape, method) if method == "lanczos" else matlab_resize(pixels, shape)
 
 
-def _in_tiles(work: Enlarger, pixels: Array, scale: int, shape: tuple[int, int], margin: int, progress: bool) -> Array:
+def _in_tiles(
+    work: Enlarger, pixels: Array, scale: int, shape: tuple[int, int], margin: int, progress: Progress
+) -> Array:
     made = len(pixels) * scale, pixels.shape[1] * scale
     final = None if made == shape else resize_operator(made, shape)
     return in_tiles(work, pixels, scale, final, margin=margin, progress=progress)

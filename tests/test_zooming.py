@@ -197,3 +197,11 @@ def test_grain_is_kept_on_request(rng):
 def test_the_plain_methods_agree_with_pillow(photo, method, theirs, size):
     expected = np.asarray(Image.fromarray(photo[:30, :40, 0]).resize(size[::-1], theirs)).clip(0, 1)
     assert np.abs(srlib.zoom(photo[:30, :40, 0], size=size, method=method) - expected)[12:-12, 12:-12].max() < 1e-5
+
+
+def test_progress_is_told_and_can_stop_the_work(rng):
+    image, shares = rng.random((300, 600)), []
+    srlib.zoom(image, 2, method="unsharp", progress=shares.append)
+    assert shares == [n / 6 for n in range(1, 7)]
+    with pytest.raises(ZeroDivisionError):
+        srlib.zoom(image, 2, method="unsharp", progress=lambda share: share / 0)

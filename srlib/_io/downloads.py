@@ -59,7 +59,13 @@ def is_whole(name: str, group: str, root: Path) -> bool:
 def fetch(name: str, *, people: Sequence[str] | None = None, archive: PathLike | None = None) -> Path:
     """Make a data set whole in the data folder, and return its path. What an earlier try finished is kept.
 
-    `people` limits a face set to those named. `archive` is a tar or zip file to use in place of the network.
+    Parameters
+    ----------
+    name : str
+    people : list of str
+        Limits a face set to those named.
+    archive : path
+        A tar or zip file to use in place of the network.
     """
     if name not in SOURCES:
         raise ValueError(f"unknown data set {name!r}: expected one of {', '.join(SOURCES)}")

@@ -1,7 +1,7 @@
 """Serial kernels that release the GIL, spread over threads: results never depend on the core count."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
@@ -16,7 +16,7 @@ _worker = threading.local()
 _libraries = cache(ThreadpoolController)
 
 
-def thread_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def thread_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """Yield `function(item)` in order, using every core, or NUMBA_NUM_THREADS of them. Nests serially."""
     items = list(items)
     threads = min(numba.config.NUMBA_NUM_THREADS, len(items))

@@ -1,6 +1,7 @@
 """Enlarging a picture tile by tile, so that working memory doesn't grow with it."""
 
 from collections.abc import Callable
+from contextlib import closing
 from itertools import product
 from math import ceil
 
@@ -12,10 +13,17 @@ from srlib._kernels.threads import blocks, thread_stream
 from srlib.images import Array
 
 TILE = 272  # input pixels. Tiles and margins are multiples of 4, which keeps the paper's patch grid in place.
+Progress = bool | Callable[[float], object]  # whether to show a bar, or whom to tell the share that is done
 
 
 def in_tiles(
-    work: Callable[[Array], Array], image: Array, scale: int, final: Separable | None, *, margin: int, progress: bool
+    work: Callable[[Array], Array],
+    image: Array,
+    scale: int,
+    final: Separable | None,
+    *,
+    margin: int,
+    progress: Progress,
 ) -> Array:
     """Apply `work`, which enlarges by `scale` and looks `margin` pixels around, and then any `final` resizing."""
     shape = final.new_shape if final else (len(image) * scale, image.shape[1] * scale)
@@ -42,7 +50,9 @@ def in_tiles(
 
     side = TILE * ceil(margin / 32)  # wide margins pay only on large tiles
     tiles = list(product(blocks(image.shape[0], side), blocks(image.shape[1], side)))
-    hidden = not progress or len(tiles) == 1
-    for _ in tqdm(thread_stream(fill, tiles), total=len(tiles), unit="tile", delay=1, leave=False, disable=hidden):
-        pass
+    with closing(thread_stream(fill, tiles)) as filled:  # if `progress` raises, the rest aren't started
+        hidden = progress is not True or len(tiles) == 1
+        for done, _ in enumerate(tqdm(filled, total=len(tiles), unit="tile", delay=1, leave=False, disable=hidden), 1):
+            if callable(progress):
+                progress(done / len(tiles))
     return result

@@ -52,6 +52,8 @@ def add_colour(small: Array, sharp: Array) -> Array:
 def enlarge_photo(small: Array, models: Sequence[Model], damage: Damage, stages: int | None = None) -> Array:
     """Enlarge a grey or RGB image through `models`, one after another, with their first `stages` or all."""
     clean = restored(small, damage)
+    if not models:
+        return small if damage.kind in CLEAN else clean
     sharp = luminance(clean)
     for number, model in enumerate(models):
         sharp = model(sharp, 1 if number else stages)  # a second pass finds little, on many pixels

@@ -130,3 +130,9 @@ def test_the_command_says_what_it_found_and_can_be_overruled(photo, tmp_path, mo
         assert ("found: soft, by about 0.9 pixels" in capsys.readouterr().out) == (not options)
         scores.append(srlib.psnr(srlib.read_image(f"{n}.png"), photo))
     assert scores[0] == scores[1] > scores[2] + 2
+
+
+def test_scale_1_undoes_damage_and_leaves_a_clean_picture_alone(photo):
+    clean, soft = observe(photo, 2), degrade(photo, 2, blur=0.9)
+    np.testing.assert_array_equal(srlib.zoom(clean, 1), clean)
+    assert srlib.psnr(srlib.zoom(soft, 1), clean) > srlib.psnr(soft, clean) + 5
