@@ -59,3 +59,12 @@ def test_bad_requests_are_refused(photo):
     for options, cause in ({"boxes": [(190, 0, 9, 9)]}, "outside"), ({"references": [], "method": "paper"}, "no faces"):
         with pytest.raises(ValueError, match=cause):
             srlib.zoom(photo, 2, **options)
+
+
+@pytest.mark.parametrize("command", ["zoom", "face"])
+def test_an_album_without_faces_is_refused(tmp_path, monkeypatch, capsys, command):
+    monkeypatch.chdir(tmp_path)
+    srlib.write_image("small.png", datasets.photo("brick")[:30, :30])
+    srlib.write_image("wall.png", np.tile(np.linspace(0, 1, 700), (700, 1)))
+    assert main([command, "small.png", "-o", "out.png", "--references", "wall.png"]) == 1
+    assert "no face found in wall.png" in capsys.readouterr().err and not (tmp_path / "out.png").exists()

@@ -8,6 +8,7 @@ from numba.core import event
 
 from srlib._io.storage import check_free
 from srlib._io.writing import output_format
+from srlib.faces.candidates import Gallery
 
 MISTAKES = (OSError, ValueError, MemoryError)
 
@@ -46,3 +47,10 @@ def claim(targets: list[Path], taken: set[Path], overwrite: bool) -> None:
             raise ValueError(f"{target} is an input or another output of this command: choose another name")
         check_free(target, overwrite)
         taken.add(target.resolve())
+
+
+def check_faces(gallery: Gallery, album: Path | None) -> Gallery:
+    """Refuse references in which no face was found."""
+    if album and not gallery:
+        raise ValueError(f"no face found in {album}: add frontal photographs, or crop them")
+    return gallery

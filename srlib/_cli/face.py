@@ -3,12 +3,14 @@
 from argparse import Namespace
 
 import srlib
-from srlib._cli.common import claim, say
+from srlib._cli.common import check_faces, claim, say
 from srlib._cli.sheets import can_draw, contact_sheet
 from srlib._io.reading import read_image
 from srlib._io.writing import output_format, write_image
+from srlib.faces.flow import MAX_PIXELS
 from srlib.faces.framing import album_files, find_faces, read_faces
 from srlib.hallucination import check_request, hallucinate_with_sources
+from srlib.images import Array
 from srlib.regression.damage import assess, stated
 from srlib.regression.groups import check_boxes, gallery_of
 from srlib.resample import scaled_shape
@@ -23,23 +25,29 @@ def run(arguments: Namespace) -> int:
     if len(boxes) == 1:
         left, top, width, height = boxes[0]
         image = image[top : top + height, left : left + width]
-    output_format(arguments.output, image, scaled_shape(image.shape, scale))
+    output_format(arguments.output, image, shape := scaled_shape(image.shape, scale))
     told = stated(arguments.damage, arguments.blur, arguments.noise)
     options: dict = {"damage": told or assess(image)} if told or arguments.method == "best" else {}
-    notes = [f"found: {options['damage']}"] if options and not told else []
-    if (count := len(boxes) or len(find_faces(image, small_ones=True))) > 1:
-        if arguments.method != "best" or arguments.sheet:
-            raise ValueError(f"{arguments.input} has {count} faces, and --method and --sheet take one: give one --box")
-        options["references"] = gallery_of(arguments.references or [], say)
-        result = srlib.zoom(image, scale, boxes=boxes, progress=True, report=notes.append, **options)
+    notes = [f"{shape[1]}x{shape[0]}"] + ([f"found: {options['damage']}"] if options and not told else [])
+    thorough = image.shape[0] * image.shape[1] <= MAX_PIXELS  # so that one large face is refused quickly
+    if (count := len(boxes) or len(find_faces(image, small_ones=thorough))) <= 1:
+        notes.append(_one_face(image, arguments, options))
+    elif arguments.method != "best" or arguments.sheet:
+        raise ValueError(f"{arguments.input} has {count} faces, and --method and --sheet take one: give one --box")
     else:
-        check_request(image.shape, scale, arguments.method, options)
-        faces = read_faces(arguments.references or [], image, scale, skipped=lambda reason: say(f"skipped {reason}"))
-        if arguments.references and not faces:
-            raise ValueError(f"no face found in {arguments.references}: add frontal photographs, or crop them")
-        gallery = srlib.Gallery(reference for _, reference in faces)
-        result, chosen = hallucinate_with_sources(image, gallery, scale, arguments.method, **options)
-        notes.append(f"references: {len(faces)}")
+        gallery = check_faces(gallery_of(arguments.references or [], say), arguments.references)
+        result = srlib.zoom(image, scale, boxes=boxes, references=gallery, report=notes.append, **options)
+        write_image(arguments.output, result, overwrite=arguments.overwrite)
+    print(f"{arguments.input} -> {arguments.output} ({'; '.join(notes)})")
+    return 0
+
+
+def _one_face(image: Array, arguments: Namespace, options: dict) -> str:
+    """Write the result and any sheet, and say how many references there were."""
+    check_request(image.shape, scale := arguments.scale, arguments.method, options)
+    faces = read_faces(arguments.references or [], image, scale, skipped=lambda reason: say(f"skipped {reason}"))
+    gallery = check_faces(srlib.Gallery(reference for _, reference in faces), arguments.references)
+    result, chosen = hallucinate_with_sources(image, gallery, scale, arguments.method, **options)
     write_image(arguments.output, result, overwrite=arguments.overwrite)
     if arguments.sheet:
         references = [("bicubic", srlib.upscale(image, scale))]
@@ -50,5 +58,4 @@ def run(arguments: Namespace) -> int:
                 print(f"{arguments.sheet}: {number} is {name}")
         warps = [(arguments.method, result), *(("warped", c.warped) for c in chosen)]
         write_image(arguments.sheet, contact_sheet([references, warps]), overwrite=arguments.overwrite)
-    print(f"{arguments.input} -> {arguments.output} ({result.shape[1]}x{result.shape[0]}; {'; '.join(notes)})")
-    return 0
+    return f"references: {len(faces)}"

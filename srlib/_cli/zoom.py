@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import srlib
-from srlib._cli.common import MISTAKES, claim, say
+from srlib._cli.common import MISTAKES, check_faces, claim, say
 from srlib._cli.sheets import contact_sheet, sheet_shape
 from srlib._io.reading import image_files, read_image
 from srlib._io.writing import FORMATS, as_stored, output_format, write_image
@@ -33,7 +33,8 @@ def run(arguments: Namespace) -> int:
             say(error)
             failures += 1
     taken = {path.resolve() for path in [*sources, *album_files(arguments.references)]}
-    arguments.references = arguments.references and gallery_of(arguments.references, say)
+    if album := arguments.references:
+        arguments.references = check_faces(gallery_of(album, say), album)
     for source in sources:
         target = output / _output_name(source, arguments.format) if into_folder else output
         sheet = target.with_stem(f"{target.stem}-compare")
