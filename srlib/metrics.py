@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from srlib.images import Array, as_image, opaque, to_integers
 
 SSIM_SIDE = 11
+_STRIP = 128  # rows of windows at a time: a whole picture would take about 100 bytes a pixel
 
 
 def _levels(image: ArrayLike, truth: ArrayLike, scale: int | None) -> tuple[Array, Array]:
@@ -81,7 +82,9 @@ def ssim(image: ArrayLike, truth: ArrayLike, scale: int | None = None) -> float:
         raise ValueError(f"SSIM needs at least 11×11 pixels, got {first.shape[1]}×{first.shape[0]}")
     channel_axis = 2 if first.ndim == 3 else None
     options = {"gaussian_weights": True, "sigma": 1.5, "use_sample_covariance": False, "data_range": 255}
-    return float(structural_similarity(first, second, channel_axis=channel_axis, **options))
+    strips = [np.s_[top : top + _STRIP + SSIM_SIDE - 1] for top in range(0, len(first) - SSIM_SIDE + 1, _STRIP)]
+    means = [structural_similarity(first[x], second[x], channel_axis=channel_axis, **options) for x in strips]
+    return float(np.average(means, weights=[len(first[x]) - SSIM_SIDE + 1 for x in strips]))
 
 
 @dataclass(frozen=True)
@@ -99,12 +102,14 @@ def studio_luminance(image: Array) -> Array:
     """8-bit Y in 16-235, as MATLAB's rgb2ycbcr gives it. A grey image is Y as it stands."""
     if image.ndim == 2:
         return image
-    return np.floor((image * np.array([65.481, 128.553, 24.966])).sum(axis=2) / 255 + 16.5).astype(np.uint8)
+    weighted = image[..., 0] * 65.481 + image[..., 1] * 128.553 + image[..., 2] * 24.966
+    return (weighted / 255 + 16.5).astype(np.uint8)
 
 
 def zoom_score(image: ArrayLike, truth: ArrayLike, scale: int) -> Score:
     """The protocol of Set5, Set14 and B100: studio-range Y, with `scale` pixels shaved off each side."""
-    return Score(psnr(image, truth, scale), ssim(image, truth, scale))
+    y = _levels(image, truth, scale)
+    return Score(psnr(*y), ssim(*y))
 
 
 def face_score(image: ArrayLike, truth: ArrayLike) -> Score:

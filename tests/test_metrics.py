@@ -11,8 +11,9 @@ def test_psnr_of_bytes_does_not_overflow():
     assert srlib.psnr(np.zeros((4, 4), np.uint8), np.full((4, 4), 16, np.uint8)) == pytest.approx(24.05, abs=0.005)
 
 
-def test_ssim_is_wangs(rng):
-    x = rng.integers(0, 200, (20, 24)).astype(float)
+@pytest.mark.parametrize("rows", [11, 138, 139, 300])
+def test_ssim_is_wangs(rng, rows):
+    x = rng.integers(0, 200, (rows, 24)).astype(float)
     y = x + rng.integers(0, 50, x.shape)
     taps = np.exp(-(np.arange(-5, 6) ** 2) / 4.5)
 

@@ -26,6 +26,12 @@ def _box(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split(",")))
 
 
+def _scales(text: str) -> list[int]:
+    if not re.fullmatch(r"\d+(,\d+)*", text):
+        raise argparse.ArgumentTypeError("expected a whole number, or several such as 2,3,4")
+    return list(map(int, text.split(",")))
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="srlib", description="Enlarge pictures and faces, and score ways of doing so.")
     parser.add_argument("--version", action="version", version=f"srlib {srlib.__version__}")
@@ -89,7 +95,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="a built-in name, FILE.py:FUNCTION, FILE.onnx or a folder of outputs; repeat to compare (default: best). "
         "With a label and parameters: Ours=mine.py:net,amount=0.5",
     )
-    add("--scale", type=int, action="append", help="from 1 to 8; repeat for more (default: 2, or 4 for faces)")
+    add("--scale", type=_scales, action="extend", help="from 1 to 8, or several: 2,3,4 (default: 2, or 4 for faces)")
     add(
         "--degrade",
         action="append",

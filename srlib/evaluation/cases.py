@@ -37,7 +37,13 @@ def file_safe(label: str) -> str:
     return re.sub(r'^\.|[/\\:*?"<>|]', "_", label)
 
 
+def of_other_scale(name: str, scale: int) -> bool:
+    """Whether a file's name says so, as img_001_SRF_3_HR and babyx3_out do at ×2."""
+    return bool(re.search(rf"(srf_|x)(?!{scale})[2-8](?![a-z\d])", name.lower()))
+
+
 def pixels(picture: Picture) -> Array:
+    """Its grey or RGB part, as floats."""
     return opaque(as_image(read_image(picture) if isinstance(picture, Path) else picture))
 
 
@@ -121,13 +127,10 @@ class Run:
             return "by MATLAB-style bicubic, 8 bits" if low is observe else "by a custom degradation"
         return "as supplied"
 
-    def subfolder(self, folder: PathLike) -> Path:
-        """Where its files go in a folder that holds several runs."""
-        return Path(folder, file_safe(self.data), f"x{self.scale}")
-
-    def files(self, folder: PathLike) -> list[Path]:
-        """Each case's file in a folder of inputs or outputs. Refuses a.png beside a.jpg, which would share one."""
-        place = Path(folder) if self.alone and not self.subfolder(folder).is_dir() else self.subfolder(folder)
+    def files(self, folder: PathLike, writing: bool = True) -> list[Path]:
+        """Each case's file in a folder of inputs or outputs, where one run of several has a subfolder: set5/x2."""
+        place = Path(folder, file_safe(self.data), f"x{self.scale}")
+        place = place if place.is_dir() or (writing and not self.alone) else Path(folder)
         seen: dict[str, str] = {}
         for case in self.cases:
             if seen.setdefault(case.file_name, case.name) != case.name:

@@ -88,7 +88,7 @@ def compare(results: Results, pictures: Sequence[str], crop: Box | None) -> Comp
     chosen = named(runs, pictures, crop) or [(run, most_telling(run, results.part(run.name))) for run in runs]
     count = len(chosen[0][0].methods) + 1
     lines = -(-count // ACROSS)
-    across, tall = -(-count // lines), CELL * (np.clip(crop[3] / crop[2], 0.4, 2) if crop else 1)
+    across, tall = -(-count // lines), CELL * (np.clip(crop[3] / crop[2], 0.75, 2) if crop else 1)
     band, wide = lines * (tall + CAPTION), 1.4 * CELL * min(lines, 2)
     width = wide + across * (CELL + GAP) + 2 * GAP
     words = protocol(list(dict.fromkeys(run for run, _ in chosen)), brief=True).replace("\n", " ")

@@ -10,10 +10,11 @@ import joblib
 
 from srlib._io.storage import PathLike, write_text
 from srlib.datasets import digest
-from srlib.evaluation import tables
 from srlib.evaluation.cases import Run
 from srlib.evaluation.methods import label_of
 from srlib.evaluation.results import Results, Row
+
+_NOT_CSV = (".tex", ".md", ".html", ".xlsx", ".docx", ".pdf", ".png", ".svg", ".jpg", ".jpeg")
 
 
 class Journal:
@@ -27,8 +28,8 @@ class Journal:
         self.rows: dict[str, dict[tuple[str, str], Row]] = {}
         self.record: dict[str, Any] = {}
         self._doubted: set[tuple[str, str]] = set()
-        if path is not None and Path(path).suffix.lower() in tables.FORMATS:
-            raise ValueError(f"{path}: the output is a CSV file of every score; for a table, use --table (save_table)")
+        if path is not None and Path(path).suffix.lower() in _NOT_CSV:
+            raise ValueError(f"{path}: the output is a CSV file of every score; use --table or --figure for the rest")
         if path is not None and Path(path).exists():
             self._open(path, runs[0].name)
         for run in runs:

@@ -16,7 +16,17 @@ from srlib._io.storage import PathLike
 from srlib._io.writing import write_image
 from srlib._kernels.threads import thread_map
 from srlib.degradations import Degrade, chain
-from srlib.evaluation.cases import REFERENCES, Case, Picture, ReferenceFilter, Run, check_targets, pixels, printable
+from srlib.evaluation.cases import (
+    REFERENCES,
+    Case,
+    Picture,
+    ReferenceFilter,
+    Run,
+    check_targets,
+    of_other_scale,
+    pixels,
+    printable,
+)
 from srlib.images import Array
 from srlib.resample import observe
 
@@ -63,7 +73,7 @@ def list_runs(
                 lister.faces(source, split, references, keep_references) if of_faces else lister.photos(source, folder)
             )
             if not cases:
-                raise ValueError(f"no picture of {label} can be scored at ×{each}: {''.join(lister.skipped[:1])}")
+                raise ValueError(f"no picture of {label} can be scored at ×{each}: {'; '.join(lister.skipped[:3])}")
             if each == 1 and cases[0].low is observe:
                 raise ValueError('at scale 1 the input would be the original: give a degradation, such as "noise 15"')
             usual = cases[0].low is observe and (split, references, keep_references, every) == ("all", "same", None, 1)
@@ -82,7 +92,10 @@ def _data_sets(data: Any) -> dict[str, Any]:
     if not items:
         raise ValueError("expected a data set, a folder or pictures, got nothing")
     names = list(dict.fromkeys(str(each) for each in items.values() if isinstance(each, str | os.PathLike)))
-    if names and not any(Path(name).is_file() for name in names):
+    is_file = {name: Path(name).is_file() for name in names}
+    if len(set(is_file.values())) > 1:
+        raise ValueError(f"{min(names, key=is_file.__getitem__)} is not a file: expected data sets, or else pictures")
+    if names and not any(is_file.values()):
         folders = [Path(name).resolve() for name in names]  # Set5/HR is called Set5
         labels = [(each.parent if re.fullmatch(_HIGH, each.name.lower()) else each).name for each in folders]
         labels = list(items) if isinstance(data, Mapping) else labels if len(set(labels)) == len(names) else names
@@ -124,6 +137,10 @@ class _Lister:
 
     def size(self, picture: Picture) -> Any:
         return self.size_of_file(picture) if isinstance(picture, Path) else _size(picture)
+
+    def describe(self, picture: Picture) -> str:
+        size = self.size(picture)
+        return size if isinstance(size, str) else f"{size[0]}×{size[1]} in {getattr(picture, 'name', 'an array')}"
 
     def usable(self, pictures: dict[Any, Picture]) -> list[Any]:
         least, names = -(-(metrics.SSIM_SIDE + 2 * self.margin) // self.scale) * self.scale, []
@@ -168,8 +185,8 @@ class _Lister:
             if len(fitting) > 1:
                 raise ValueError(f"{fitting[0]} and {fitting[1]} could both be the input of {name}: keep one")
             if paired and not fitting:
-                sizes = [size if isinstance(size, str) else "{}×{}".format(*size) for size in map(self.size, lows)]
-                fault = f"{name}: expected an input of {wanted[0]}×{wanted[1]}, got {', '.join(sizes) or 'none'}"
+                got = ", ".join(map(self.describe, lows)) or "none"
+                fault = f"{name}: expected an input of {wanted[0]}×{wanted[1]}, got {got}"
                 self.skipped.append(printable(fault))
             else:
                 cases.append(Case(name, name, self.scale, _pinned(high), _pinned([*fitting, self.degrade][0])))
@@ -195,8 +212,7 @@ class _Lister:
                 lows.setdefault(_key(path), []).append(path)
         if not any(_key(path) in lows for path in files if path not in marked):
             return {printable(path.name): (path, []) for path in files}
-        other_scale = re.compile(rf"(srf_|x)(?!{self.scale})[2-8](?![a-z\d])")  # as in img_001_SRF_3_HR.png
-        files = [path for path in files if path not in marked and not other_scale.search(path.stem.lower())]
+        files = [path for path in files if path not in marked and not of_other_scale(path.stem, self.scale)]
         return {printable(path.name): (path, lows.get(_key(path), [])) for path in files}
 
 

@@ -1,6 +1,7 @@
 """What does the enlarging: a built-in method, a user's function, an ONNX file, or a folder of outputs."""
 
 import ast
+import glob
 import os
 import re
 import runpy
@@ -20,7 +21,7 @@ import numpy as np
 import srlib
 from srlib import hallucination, zooming
 from srlib.datasets import digest
-from srlib.evaluation.cases import Case, Run, pixels, printable
+from srlib.evaluation.cases import Case, Run, of_other_scale, pixels, printable
 from srlib.images import Array, luminance, planes
 from srlib.metrics import Score
 
@@ -34,11 +35,12 @@ class Scorable:
 
     source: Path | Callable[..., Array]
     digest: str = ""
+    ending: str = ""  # of the outputs' names, if they aren't named as srlib names them
 
     def __call__(self, case: Case, small: Array, *references: Any) -> Array:
         """The enlargement, in the input's colours."""
         if isinstance(self.source, Path):
-            return _in_colour(pixels(self.source / case.file_name), small, case.scale)
+            return _in_colour(pixels(self.source / _output_name(case, self.ending)), small, case.scale)
         if (result := self.source(small.copy(), *references, case.scale)) is None:
             raise ValueError("expected an image, got None: the function must return its result")
         return _in_colour(pixels(result), small, case.scale)
@@ -70,7 +72,7 @@ def _in_colour(result: Array, small: Array, scale: int) -> Array:
     grey = planes(np.floor((y - 16 if studio else y * 219 / 255) + 0.5).clip(0, 219) / 219)
     tint = large - planes(luminance(large))
     room = np.where(tint > 0, 1 - grey, grey) / np.abs(tint).clip(1e-6)  # clipping would move Y, so the tint fades
-    return grey + tint * room.min(axis=2, keepdims=True).clip(max=1)
+    return (grey + tint * room.min(axis=2, keepdims=True).clip(max=1)).clip(0, 1)
 
 
 def labelled(methods: Methods) -> dict[str, Method]:
@@ -114,18 +116,35 @@ def resolve(method: Method, run: Run, token: str) -> Scorable:
     if source in (built_in := (hallucination if run.faces else zooming).METHODS):
         return Scorable(partial(_built_in, run.faces, source, options))
     if Path(source).is_dir() and not options:
-        outputs = run.files(source)
-        if missing := [path for path in outputs if not path.is_file()]:
-            raise FileNotFoundError(f"{len(missing)} of {len(outputs)} outputs are missing, first {missing[0]}")
-        return Scorable(outputs[0].parents[run.faces], digest(outputs))
+        return _folder(run, source)
     file, name = (source, "") if source.endswith(".onnx") else source.rpartition(":")[::2]
     if not file.endswith((".py", ".onnx")):
-        choices = f"{', '.join(built_in)}, a folder, FILE.py:FUNCTION or FILE.onnx"
+        choices = f"{', '.join(built_in)}, a folder, FILE.py:FUNCTION or FILE.onnx, and then any ,NAME=VALUE"
         raise ValueError(f"unknown method {str(method)!r}: expected {choices}")
     method = _FromFile(Path(file).absolute(), name, options, token)
     content = digest([Path(file)])
     method.load()
     return Scorable(method, f"{content}{name}{''.join(parameters)}")
+
+
+def _output_name(case: Case, ending: str) -> str:
+    return re.sub(r"(?i)([-_](hr|gt))?\.png$", "", case.file_name) + ending if ending else case.file_name
+
+
+def _folder(run: Run, source: str) -> Scorable:
+    """Outputs named as the exported inputs are, or else with one ending for all, as in babyx2_SwinIR.png."""
+    expected = run.files(source, writing=False)
+    place, endings = expected[0].parents[run.faces], [""]
+    if missing := [path for path in expected if not path.is_file()]:
+        stem = Path(_output_name(run.cases[0], ".png")).stem
+        endings = [x.name.removeprefix(stem) for x in expected[0].parent.glob(f"{glob.escape(stem)}?*")]
+        endings = [x for x in endings if all((place / _output_name(case, x)).is_file() for case in run.cases)]
+        endings = sorted(x for x in endings if not of_other_scale(Path(f"a{x}").stem, run.scale))
+    if not endings:
+        raise FileNotFoundError(f"{len(missing)} of {len(expected)} outputs are missing, first {missing[0]}")
+    if len(endings) > 1:
+        raise ValueError(f"{source} has outputs that end in {' and in '.join(endings)}: give each kind its own folder")
+    return Scorable(place, digest(place / _output_name(case, endings[0]) for case in run.cases), endings[0])
 
 
 def _built_in(faces: bool, name: str, options: dict[str, Any], *arguments: Any) -> Array:

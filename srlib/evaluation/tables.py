@@ -97,14 +97,11 @@ def as_html(results: Results) -> str:
     header, *rows = sum(blocks, [])
     body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
     head = f"<thead><tr><th>{'</th><th>'.join(header)}</th></tr></thead>"
-    return f'<table style="margin-left: 0">{head}<tbody>{body}</tbody></table><p>{caption}</p>'
-
-
-FORMATS = {".tex": latex, ".md": markdown}
+    return f'<table style="margin-left: 0; white-space: nowrap">{head}<tbody>{body}</tbody></table><p>{caption}</p>'
 
 
 def writer(path: PathLike) -> Callable[[Results, bool], str]:
     """The format that a table's name asks for."""
-    if (suffix := Path(path).suffix.lower()) not in FORMATS:
+    if not (write := {".tex": latex, ".md": markdown}.get(Path(path).suffix.lower())):
         raise ValueError(f"{path}: expected a table's name to end in .tex or .md")
-    return FORMATS[suffix]
+    return write

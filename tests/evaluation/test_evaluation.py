@@ -118,8 +118,9 @@ def test_other_settings_are_refused(folder, tmp_path):
     ]:
         with pytest.raises(ValueError, match=f"other settings .{cause}"):
             srlib.evaluate(methods, folder, output=output, **options)
+    (tmp_path / "notes.csv").write_text("my,notes")
     with pytest.raises(FileExistsError):
-        srlib.evaluate(nearest, folder, output=folder / "=0.png")
+        srlib.evaluate(nearest, folder, output=tmp_path / "notes.csv")
     assert Results.load(output).rows == first.rows
 
 

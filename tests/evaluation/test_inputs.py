@@ -30,7 +30,7 @@ def test_several_runs_in_one_call_score_as_each_does_alone(folder, photo):
 
 
 def test_exported_inputs_and_saved_outputs_go_round(command):
-    runs = "photos --scale 2 --scale 4"
+    runs = "photos --scale 2,4"
     assert command(f"{runs} --degrade noise=9 --export small")[0] == 0
     assert command(f"{runs} --degrade noise=9 --method lanczos -o a.csv")[0] == 0
     assert command(f"{runs} --degrade noise=9 --method lanczos -o a.csv --save-outputs out")[0] == 0

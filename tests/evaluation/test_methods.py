@@ -69,6 +69,19 @@ def test_luminance_alone_scores_as_the_fields_scripts_score_it(photo, rng, studi
         assert results.mean("y") == pytest.approx(10 * np.log10(255**2 / np.mean(error**2)), abs=0.002)
 
 
+def test_outputs_may_have_another_programs_names(folder, photo):
+    pictures = {"a_GT": photo[:36, :36], "a_2_GT": photo[36:72, :36]}
+    for name, image in pictures.items():
+        srlib.write_image(f"set/{name}.png", image)
+        for scale in 2, 3:
+            srlib.write_image(f"out/{name[:-3]}x{scale}_Net.bmp", nearest(srlib.observe(image, scale), scale))
+    for part in srlib.evaluate(["out", "nearest"], "set", [2, 3], jobs=1).parts().values():
+        assert part.difference("out", "nearest") == (0, 0, 0)
+    Path("out/ax2_Net.bmp").unlink()
+    with pytest.raises(FileNotFoundError, match="outputs are missing"):
+        srlib.evaluate("out", "set")
+
+
 def write_network(path, shape, scales):
     """A network that repeats each pixel."""
     ports = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, x)] for name, x in (("x", shape), ("y", None))]

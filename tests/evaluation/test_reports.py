@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 import srlib
 from srlib.evaluation import Results, published
 from srlib.evaluation.results import Row
+from srlib.images import as_image
 
 HOSTILE = r"[a] & *b* | 50% <i>#1</i> \input{x} $y$ λ--`z`"
 
@@ -108,7 +109,7 @@ def test_the_figure_finds_where_methods_differ_and_gives_the_tables_scores(photo
     titles, row = [text.get_text() for text in figure.texts], results.rows[-1]
     assert f"$a\n{row.psnr:.2f} / {row.ssim:.4f}" in titles and "2 pixels shaved" in titles[0].replace("\n", " ")
     told = results.figure(picture="small", crop=(10, 20, 30, 15))
-    assert np.allclose(told.axes[1].images[0].get_array(), srlib.images.as_image(photo)[20:35, 10:40])
+    assert np.allclose(told.axes[1].images[0].get_array(), as_image(photo)[20:35, 10:40])
     assert figure._repr_png_().startswith(b"\x89PNG") and pickle.loads(pickle.dumps(results)) == results
 
 
