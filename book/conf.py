@@ -30,6 +30,7 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "sphinx_book_theme"
 html_title = "srlib"
+templates_path = ["templates"]
 html_context = {"default_mode": "auto"}
 html_copy_source = html_show_copyright = False
 html_theme_options = {"use_download_button": False, "use_fullscreen_button": False, "home_page_in_toc": True}

@@ -20,7 +20,11 @@ from srlib import plots, widgets
 from srlib.images import to_integers
 
 WHOLE_GRID = 120  # with more positions than this, one slider moves at a time
-show = plots.show
+show, signed = plots.show, plots.signed
+
+
+class Signed(np.ndarray):
+    """A picture of a difference, which is nothing to compare a photograph with."""
 
 
 def explore(draw, **choices):
@@ -56,6 +60,7 @@ def show_with_wipe(*rows, **how):
     """In place of `plots.show`. Pictures are a comparison if they have a truth, or one of them is bicubic's."""
     show(*rows, **how)
     pictures = [(" ".join(title.split()), image) for row in rows for title, image in row.items()]
+    pictures = [(title, image) for title, image in pictures if not isinstance(image, Signed)]
     measures = [how.get("truth"), *(image for title, image in pictures if title.endswith("bicubic"))]
     sizes = [each.shape for each in measures if each is not None]
     alike = [(title, image[how.get("crop", np.s_[:])]) for title, image in pictures if image.shape in sizes[:1]]
@@ -71,3 +76,4 @@ def show_playground(playground):
 
 
 widgets.explore, plots.show, widgets.Playground._ipython_display_ = explore, show_with_wipe, show_playground
+plots.signed = lambda *arguments, **how: signed(*arguments, **how).view(Signed)

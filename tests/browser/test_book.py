@@ -126,9 +126,17 @@ def test_a_name_leads_to_the_api_and_on_to_its_source(sample):
     expect(sample.locator("#zoom")).to_contain_text("def zoom(")
 
 
-def test_search_finds_a_notebook(page, book):
-    page.goto((book / "search.html").as_uri() + "?q=bilateral")
-    expect(page.locator("#search-results a[href^='notebooks/04_']").first).to_be_visible()
+@pytest.mark.parametrize("width", [390, 1366])
+def test_the_menu_and_search_are_at_hand_far_down_a_page(page, book, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto((book / "notebooks/03_lle_zoom.html").as_uri() + "#exercises")
+    if width == 390:
+        page.get_by_role("button", name="Toggle primary sidebar").click()
+    page.get_by_role("link", name="08 · Playground").click()
+    page.locator(".article-header-buttons").get_by_role("button", name="Search").click()
+    page.get_by_role("searchbox").fill("bilateral")
+    page.keyboard.press("Enter")
+    expect(page.locator("#search-results a[href*='04_bilateral']").first).to_be_visible(timeout=30_000)
 
 
 def test_next_leads_through_the_notebooks_and_then_the_manual(book):
