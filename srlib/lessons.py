@@ -7,6 +7,8 @@ parameters and the solutions are tested, the same outcome is an error.
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +44,7 @@ def own_faces(source: PathLike | None, person: str | None = None, query: int = 0
         paths = [Path(name)] if Path(name).is_file() else image_files(name, recursive=True)
     folder, shape = min(paths, key=lambda path: len(path.parts)).parent, (112, 92) if name == "orl" else (100, 100)
     album = [path for path in paths if path.parent == folder][: datasets.SAMPLE_GALLERY + 1]
-    faces = [face for _, face in framed_faces(album, shape)]
+    faces = [next(found)[1] for _, found in groupby(framed_faces(album, shape), itemgetter(0))]  # each file's largest
     if query not in range(len(faces)):
         raise ValueError(f"{name} has {len(faces)} faces, and no face number {query}: choose another number or folder")
     face = faces.pop(query)

@@ -12,6 +12,11 @@ QUICK = {
     "02": {"patch_count": 50, "widths": [7]},
     "03": {"patch_count": 5_000},
     "04": {"scale": 7, "iterations": 1, "blur_sigma": 0.8},
+    "05": {"query": 3, "scale": 2},
+    "05b": {"person": "s11", "scale": 5},
+    "06": {"data": "orl", "count": 2},
+    "07": {"pairs": 10, "steps": 5},
+    "07b": {"scale": 4, "examples": 1},
 }
 # For an exercise: solutions unlike ours, and likely mistakes, each with part of what the check should say.
 ATTEMPTS = {
@@ -96,7 +101,7 @@ def test_the_checks_fail_on_the_stubs_and_judge_attempts(path, course, tmp_path)
                 notebook.cells.append(nbformat.v4.new_code_cell(f"def {signature}:\n    {body}\n{check.source}"))
                 verdicts.append(verdict)
     nbformat.write(notebook, tmp_path / path.name)
-    run(tmp_path / path.name, tmp_path / "out.ipynb", strict=False, **QUICK.get(path.name.split("_")[0], {}))
+    run(tmp_path / path.name, tmp_path / "out.ipynb", **QUICK[path.name.split("_")[0]])
     done = nbformat.read(tmp_path / "out.ipynb", 4)
     assert [said(check) for _, check in checks(done)] == ["Not written yet.\n"] * len(checks(nbformat.read(path, 4)))
     for cell, verdict in zip(reversed(done.cells), reversed(verdicts), strict=False):

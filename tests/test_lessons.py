@@ -84,7 +84,7 @@ def test_faces_come_from_a_folder_of_rgba_crops(folder, home, faces):
 
 
 def test_one_photograph_borrows_a_strangers_references(home, capsys):
-    srlib.write_image(home / "one.png", datasets.photo("astronaut")[:256, 100:356])
+    srlib.write_image(home / "one.png", datasets.photo("astronaut"))
     face, *references = own_faces("~/one.png")
     assert references and all(each.shape == face.shape for each in references)
     assert "only one face" in capsys.readouterr().out

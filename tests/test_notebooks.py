@@ -1,6 +1,7 @@
 """The notebooks as readers use them: alone, in another folder, with other parameters. nbval runs the defaults."""
 
 import re
+from unittest.mock import patch
 
 import matplotlib
 import nbformat
@@ -20,7 +21,7 @@ OTHER_PARAMETERS = {
         {"picture": "~/blank.png", "samples": 40, "patch_counts": [100], "seeds": 2},
     ],
     "02": [
-        {"patch_count": 2_000, "widths": [12, 0.5, 3], "picture": "~/照片.png"},
+        {"patch_count": 2_000, "widths": [12, 0.5, 3], "picture": "~/dots.png"},
         {"patch_count": 300, "widths": [5], "picture": "~/blank.png", "photos": "~/three"},
     ],
     "03": [
@@ -28,9 +29,17 @@ OTHER_PARAMETERS = {
         {"patch_count": 20, "picture": "~/blank.png"},
     ],
     "04": [{"scale": 8}, {"scale": 5, "iterations": 200, "picture": "~/照片.png"}],
+    "05": [{"data": "~/faces", "scale": 3}, {"data": "~/portrait.png", "scale": 8}],
+    "05b": [{"data": "~/grey and alpha.png", "scale": 2}],
+    "06": [{"folder": "~/portrait.png"}],
+    "07": [{"picture": "~/grey and alpha.png", "faces": "~/faces", "pairs": 20, "steps": 30}],
+    "07b": [{"picture": "~/grey and alpha.png", "scale": 3, "examples": 10}],
     "08": [{"picture": "~/grey and alpha.png"}],
 }
-CONTRADICTED = {"02": "saves nine tenths of the distances", "04": "the wide bilateral filter does clearly best"}  # by set 0
+CONTRADICTED = {
+    "02": "saves nine tenths of the distances",
+    "04": "the wide bilateral filter does clearly best",
+}  # by set 0
 
 # This last cell moves each slider to its ends, alone and together, and counts the figures drawn.
 AT_THE_ENDS = """
@@ -56,6 +65,7 @@ each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path
 def home(tmp_path, monkeypatch, photo, faces):
     """A reader's home folder, with awkward pictures in it."""
     pictures = {"blank.png": np.full((3, 2), 0.5), "照片.png": np.dstack([photo, photo[..., 0]])[:131, :157]}
+    pictures["dots.png"] = np.random.default_rng(0).integers(2, size=(41, 41)).astype(float)  # results overshoot
     pictures["grey and alpha.png"] = photo[:45, :77, :2]
     pictures |= {f"eight/{n}.png": photo[20 * n : 20 * n + 33, 50 : 91 + n] for n in range(8)}
     pictures |= {f"three/{name}.jpg": datasets.photo(name)[:150, :150] for name in ("brick", "coffee", "rocket")}
@@ -99,7 +109,10 @@ def test_every_notebook_has_other_parameters():
 def test_06_shows_all_that_needs_no_data(tmp_path, monkeypatch):
     monkeypatch.setenv("SRLIB_DATA", str(tmp_path / "nothing"))
     printed = run_alone(NUMBERED["06"], tmp_path)
-    assert "SRLIB_DATA" in printed and "--test-people" in printed and "backprojection" in printed.replace("-", "")
+    assert "SRLIB_DATA" in printed and "backprojection" in printed.replace("-", "")
+    with patch("srlib.fetch", autospec=True) as fetch:  # the command runs as printed, and asks for 28 people
+        exec(re.search(r"srlib\.fetch\(.*", printed)[0])
+    fetch.assert_called_once_with("pubfig83-aligned", people=datasets.people("pubfig83-aligned", "test"))
 
 
 @each_notebook
