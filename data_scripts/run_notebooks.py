@@ -40,12 +40,12 @@ def tidy(notebook):
     return notebook
 
 
-def run(path, target, **parameters):
+def run(path, target, *, strict=True, **parameters):
     """Execute one notebook in an empty folder, and write it to `target` only if every cell succeeds.
 
-    With the default parameters, a claim or an exercise that fails is an error.
+    If `strict`, and with the default parameters, a claim or an exercise that fails is an error.
     """
-    with TemporaryDirectory() as folder, patch.dict(os.environ, SRLIB_STRICT="0" if parameters else "1"):
+    with TemporaryDirectory() as folder, patch.dict(os.environ, SRLIB_STRICT="1" if strict and not parameters else "0"):
         done = papermill.execute_notebook(
             Path(path).resolve(), None, parameters, cwd=folder, progress_bar=False, execution_timeout=300
         )

@@ -78,7 +78,7 @@ def home(tmp_path, monkeypatch, photo, faces):
     monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
 
 
-def run_alone(path, folder, last_cell="", **parameters):
+def run_alone(path, folder, last_cell="", /, **parameters):
     """Run a copy of a notebook with nothing beside it, and return all that it prints."""
     notebook = nbformat.read(path, 4)
     notebook.cells.append(nbformat.v4.new_code_cell(last_cell))
