@@ -7,6 +7,7 @@ from functools import cache
 import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import convolve
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 from splits import FACES, training_people, training_photos
@@ -16,7 +17,7 @@ from srlib import datasets
 from srlib._io.storage import save_archive
 from srlib._kernels.threads import thread_map
 from srlib.degradations import degrade
-from srlib.images import as_image, crop_to_multiple, luminance, to_integers
+from srlib.images import as_image, crop_to_multiple, luminance, planes, quantise, to_integers
 from srlib.regression.clues import SIDE, clues
 from srlib.regression.damage import Damage, restore
 from srlib.regression.fitting import Design
@@ -32,6 +33,7 @@ KINDS = {
     Damage("drawing"): None,
     **{Damage("blur", x): lambda u, x=x: {"blur": x * u**0.3} for x in (0.45, 0.52, 0.6, 0.68, 0.78, 0.9, 1.1, 1.4)},
     **{Damage("defocus", x): lambda u, x=x: {"defocus": x * u**0.3} for x in (1.2, 1.7)},
+    Damage("shake", 3): lambda u: {"length": 3.2 * u**1.5},
     **{Damage("unsharp", x): lambda u, x=x: {"sharpen": (x * u, 1 / u)} for x in (0.35, 0.8, 1.4)},
     Damage("aliased", 1): lambda u: {"kernel": "box"},
     Damage("aliased", 2): lambda u: {"kernel": "aliased"},
@@ -120,11 +122,23 @@ def originals(count, longest, seed):
     return [(to_integers(sharp), scale) for sharp, scale in made if min(sharp.shape[:2]) >= SIDE * scale]
 
 
+def damaged(sharp, scale, length=0, **recipe):
+    """`degrade`, or a straight shake of any length and direction: most often level or upright."""
+    if not length:
+        return degrade(sharp, scale, **recipe)
+    rng = np.random.default_rng(int(1e6 * length))
+    turn = np.exp(1j * np.pi * rng.choice([0, 0.5, rng.random()]))
+    path = np.linspace(-0.5, 0.5, 99) * length * turn
+    line = np.histogram2d(path.imag, path.real, 7, [[-3.5, 3.5]] * 2)[0] / len(path)
+    small = degrade(sharp, scale)
+    return quantise(convolve(planes(small), line[..., None]).reshape(small.shape))
+
+
 def examples(damage, use, count, longest, seed=0):
     """`use(damaged small picture, original, scale)` for each of these originals."""
 
     def one(sharp, scale, amount):
-        return use(degrade(sharp := as_image(sharp), scale, **KINDS[damage](amount)), sharp, scale)
+        return use(damaged(sharp := as_image(sharp), scale, **KINDS[damage](amount)), sharp, scale)
 
     longest = (
         max(longest, 130) if damage.kind == "gif" and longest < 100 else longest
@@ -136,11 +150,12 @@ def examples(damage, use, count, longest, seed=0):
 
 
 def restorer(damage):
-    pairs = examples(
-        damage, lambda small, sharp, _: (luminance(small), resize(luminance(sharp), small.shape)), 1200, 40
-    )
-    pairs = [(small[:60, :60].copy(), clean[:60, :60].copy()) for small, clean in pairs]
+    def pair(small, sharp, _):
+        return luminance(small)[:60, :60].copy(), resize(luminance(sharp), small.shape)[:60, :60].copy()
+
     branches, steps = {"jpeg": (3, 500), "noise": (3, 120)}.get(damage.kind, (1, 120))
+    count, steps = (6000, 1500) if damage.kind == "jpeg" and damage.level <= 50 else (1200, steps)
+    pairs = examples(damage, pair, count, 40)
     first = Design(7, 48, 3, 16, contrasts=3, branches=branches, focus=1.5, prior=3000, rounds=2, pairs=600)
     designs = [first, replace(first, focus=0.8)]
     return train(lambda rng: pairs[rng.integers(len(pairs))], [designs], steps)
@@ -179,7 +194,7 @@ def logistic_regression(x, labels, ridge):
     x = x - mean
     values, vectors = np.linalg.eigh((x.T @ x).astype(float) / len(x))
     scaling = (values + 30 * ridge) ** -0.5
-    whiten, penalty = np.float32(vectors * scaling)[:, -1400:], ridge * np.append(scaling[-1400:] ** 2, 0)[:, None]
+    whiten, penalty = np.float32(vectors * scaling)[:, -1800:], ridge * np.append(scaling[-1800:] ** 2, 0)[:, None]
     z = np.c_[x @ whiten, np.ones(len(x), np.float32)]
 
     def loss(flat):
@@ -195,7 +210,7 @@ def logistic_regression(x, labels, ridge):
 
 def fit_odds(groups):
     counts = [len(each) for each in groups]
-    weights, biases = logistic_regression(np.vstack(groups), np.repeat(range(len(groups)), counts), 5e-6)
+    weights, biases = logistic_regression(np.vstack(groups), np.repeat(range(len(groups)), counts), 1e-5)
     return weights, biases - np.log(counts) + np.log([CLEAN_ODDS] + [1] * (len(groups) - 1))
 
 

@@ -125,7 +125,7 @@ def test_each_method_earns_its_name(photo, scale):
     assert scores == sorted(scores)
 
 
-@pytest.mark.parametrize("damage", [name for name in DEGRADATIONS if name != "shake 3"])  # see the manual's limits
+@pytest.mark.parametrize("damage", DEGRADATIONS)
 def test_real_inputs_do_not_lose_to_bicubic(damage):
     gains = []
     for name in datasets.EXAMPLE_PHOTOS:

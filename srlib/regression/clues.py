@@ -13,21 +13,6 @@ _BAND = np.digitize(np.hypot(*np.mgrid[:8, :8]).ravel(), [0.5, 2.5, 4.2, 5.8, 7.
 _BANDS = (_BAND[:, None] == np.arange(1, 6)).astype(np.float32) / np.bincount(_BAND)[1:].astype(np.float32)
 
 
-def _histogram(*axes: tuple[Array, float, float, int]) -> Array:
-    """The root of the share of samples in each cell. An axis is (values, first edge, width of a bin, bins)."""
-    cells = [
-        ((values - first) / width + 1).clip(0, bins - 1).astype(int).ravel() for values, first, width, bins in axes
-    ]
-    sizes = [bins for *_, bins in axes]
-    return np.sqrt(np.bincount(np.ravel_multi_index(cells, sizes), minlength=np.prod(sizes)) / cells[0].size)
-
-
-def _spectra(squares: Array, stride: int) -> Array:
-    """The size of each DCT coefficient of the 8×8 blocks in each square, as [square, row, column, coefficient]."""
-    blocks = sliding_window_view(squares, (8, 8), axis=(1, 2))[:, ::stride, ::stride]
-    return np.abs(blocks.reshape(-1, 64) @ _DCT).reshape(*blocks.shape[:3], 64)
-
-
 def clues(image: Array) -> Array:
     """A vector that describes a bounded sample of a grey or RGB image, at least SIDE pixels each way."""
     stride = 8 if min(image.shape[:2]) >= 48 else 2
@@ -37,32 +22,79 @@ def clues(image: Array) -> Array:
     rows, columns = np.unravel_index(drawn, everywhere.shape[:2])
     squares = 255 * everywhere[rows, columns]  # [square, channel, row, column]
     grey = luminance(np.moveaxis(squares, 1, -1)) if image.ndim == 3 else squares[:, 0]
-    colour = squares[:SQUARES, 0] - squares[:SQUARES, -1]
-    # How each window's energy falls with frequency shows blur and sharpening; its floor shows noise.
-    power, colour_power = (np.log2(_spectra(each, 3) ** 2 @ _BANDS + 0.01) for each in (grey, colour))
-    fall, own = np.diff(power), power[:SQUARES]
-    found = [
+    colour, on_grid = squares[:SQUARES, 0] - squares[:SQUARES, -1], grey[(rows | columns) * stride % 8 == 0]
+    return np.concatenate([*_falling(grey, colour), *_edges(grey), *_blocks(on_grid)], dtype=np.float32)
+
+
+def _histogram(*axes: tuple[Array, float, float, int], weights: Array | None = None) -> Array:
+    """The root of the share of samples in each cell. An axis is (values, first edge, width of a bin, bins)."""
+    cells, size = np.float32(0), 1
+    for values, first, width, bins in axes:
+        cells, size = cells * bins + np.floor((values - (first - width)) / width).clip(0, bins - 1), size * bins
+    counts = np.bincount(cells.astype(int).ravel(), weights, size)
+    return np.sqrt(counts / (cells.size if weights is None else weights.sum() + 10))
+
+
+def _spectra(squares: Array, stride: int) -> Array:
+    """The size of each DCT coefficient of the 8×8 blocks in each square, as [square, row, column, coefficient]."""
+    blocks = sliding_window_view(squares, (8, 8), axis=(1, 2))[:, ::stride, ::stride]
+    return np.abs(blocks.reshape(-1, 64) @ _DCT).reshape(*blocks.shape[:3], 64)
+
+
+def _falling(grey: Array, colour: Array) -> list[Array]:
+    """How energy falls with frequency shows blur and sharpening, and its floor shows noise."""
+    spectra = _spectra(grey, 3)
+    power, colour_power = (np.log2(each**2 @ _BANDS + 0.01) for each in (spectra, _spectra(colour, 3)))
+    fall, own, contrast = np.diff(power), power[:SQUARES], power[..., 0].reshape(-1, 1)
+    classes = np.float32(np.digitize(contrast, [6, 8.5, 11]) == range(4)).T
+    mean = classes @ (np.log2(spectra.reshape(-1, 64) + 0.3) - contrast / 2) / (classes.sum(1, keepdims=True) + 5)
+    mean, halves = mean.reshape(4, 8, 8) / 12, np.triu_indices(8)
+    lean = (mean - mean.mT)[:, *halves]  # shake dulls one direction only
+    return [
         _histogram((power[..., 0], 4, 2.2, 6), *((fall[..., k], -5.5, 1.1, 7) for k in range(3))),
         _histogram((power[..., 1], 1, 2, 7), (fall[..., 2], -5, 0.7, 10), (fall[..., 3], -4, 0.7, 10)),
         _histogram((power[..., 4], -4.5, 0.7, 20), (power[..., 0] + power[..., 1], 0, 3.5, 8)),
         *(_histogram((colour_power[..., k], -4.5, 1.4, 10), (own[..., k], -3, 1.4, 10)) for k in (1, 3)),
+        (mean + mean.mT)[:, *halves].ravel(),
+        np.sign(lean.sum()) * lean.sum(axis=0),
     ]
-    # Runs of differences show overshoots, aliasing, and the exactly equal pixels of a drawing.
-    steps = np.diff(np.concatenate([grey[:SQUARES], grey[:SQUARES].mT]))
-    steps = np.sign(steps) * np.log2(1 + np.abs(steps))
-    middle, sign = np.abs(steps[..., 1:-1]), np.where(steps[..., 1:-1] < 0, -1, 1)
-    sides = steps[..., :-2] * sign, steps[..., 2:] * sign
-    found.append(
-        _histogram((middle, 0.1, 1.1, 8), *((x, -6.1, 1.5, 10) for x in (np.minimum(*sides), np.maximum(*sides))))
+
+
+def _edges(grey: Array) -> list[Array]:
+    """Runs of differences show overshoots, aliasing, and the exactly equal pixels of a drawing."""
+    steps = np.diff(np.stack([grey, grey.mT], axis=1)).reshape(-1, SIDE, SIDE - 1)
+    size, some = np.abs(steps), steps[: 2 * SQUARES]
+    logs = np.copysign(np.log2(1 + size[: 2 * SQUARES]), some)
+    sign = np.copysign(np.float32(1), some[..., 1:-1])
+    sides = logs[..., :-2] * sign, logs[..., 2:] * sign
+    runs = (
+        (logs[..., 1:-1] * sign, 0.1, 1.1, 8),
+        (np.minimum(*sides), -6.1, 1.5, 10),
+        (np.maximum(*sides), -6.1, 1.5, 10),
     )
-    # Compression zeroes coefficients on one of the 64 grids, which a crop or a turn may have moved.
-    aligned = grey[((rows | columns) * stride % 8 == 0)]
-    busy = aligned[np.argsort(-np.abs(np.diff(aligned)).clip(max=8).sum(axis=(1, 2)), kind="stable")[:24]]
+    # The five steps across each edge, as shares of the steepest, with the lesser side first.
+    peak = size[:, 1:-1, 2:-2]
+    at = np.nonzero((peak >= 10) & (peak >= size[:, 1:-1, 1:-3]) & (peak > size[:, 1:-1, 3:-1]))
+    lines = sliding_window_view(steps, (3, 5), axis=(1, 2))[at]
+    height, lines = peak[at] / 20, lines / lines[:, 1:2, 2:3]
+    a, b, _, c, d = np.where(lines[:, 1, 1] > lines[:, 1, 3], lines[:, 1, ::-1].T, lines[:, 1].T)
+    rise = lines[..., 1] + lines[..., 2] + lines[..., 3]
+    straight = height * np.exp(-8 * ((rise[:, 0] - rise[:, 1]) ** 2 + (rise[:, 2] - rise[:, 1]) ** 2))
+    return [
+        _histogram(*runs),
+        _histogram((b, -0.5, 0.125, 10), (a, -0.35, 0.1, 10), (c, 0, 0.33, 4), weights=height),
+        _histogram((c, -0.1, 0.15, 8), (d, -0.6, 0.1, 12), (b, -0.2, 0.25, 3), weights=height),
+        _histogram((b, -0.35, 0.05, 16), (c, -0.2, 0.1, 13), weights=straight),
+        _histogram((a + b, -0.35, 0.07, 14), (c + d, -0.3, 0.12, 12), weights=straight),
+    ]
+
+
+def _blocks(grey: Array) -> list[Array]:
+    """Compression zeroes coefficients on one of the 64 grids, which a crop or a turn may have moved."""
+    busy = grey[np.argsort(-np.abs(np.diff(grey)).clip(max=8).sum(axis=(1, 2)), kind="stable")[:24]]
     spectra = _spectra(busy, 1).reshape(len(busy), 64, 64)
-    zeros = (spectra < 0.75).mean(axis=2)
+    zeros = np.count_nonzero(spectra < 0.75, axis=2) / 64
     excess, best = zeros - np.median(zeros, axis=1, keepdims=True), zeros.mean(axis=0).argmax()
-    found.append(_histogram((excess[:, best], 0, 0.05, 14), (zeros[:, best], 0.1, 0.15, 7)))
     sizes = np.log2(spectra[:, best] + 1e-3)
-    return np.concatenate(
-        [*found, *(_histogram((sizes[:, k == _BAND], -2, 0.5, 18)) for k in (1, 2, 3))], dtype=np.float32
-    )
+    grid = _histogram((excess[:, best], 0, 0.05, 14), (zeros[:, best], 0.1, 0.15, 7))
+    return [grid, *(_histogram((sizes[:, k == _BAND], -2, 0.5, 18)) for k in (1, 2, 3))]

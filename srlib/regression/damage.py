@@ -25,6 +25,7 @@ _WORDS = {
     "drawing": "a drawing",
     "blur": "soft, by about {:g} pixels",
     "defocus": "out of focus, by about {:g} pixels",
+    "shake": "shaken",
     "unsharp": "sharpened",
     "aliased": "reduced with too little antialiasing",
     "noise": "noise of about {:g} grey levels",
