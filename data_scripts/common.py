@@ -1,32 +1,59 @@
 """What the scripts that regenerate results/ share."""
 
 import argparse
+import csv
 import shutil
+from ast import literal_eval
 from functools import cache
 from pathlib import Path
 
 import srlib
 from srlib._io.storage import write_text
 from srlib.evaluation.results import RESULTS, Results, to_csv
-from srlib.hashing.index import PRINTED, Index, build_index
+from srlib.hashing.index import Index, Settings, build_index
 
 ROOT = Path(__file__).resolve().parent.parent
 RUNS = ROOT / "build" / "runs"  # unfinished runs wait here to be resumed
 
 
+def read_table(name):
+    return list(csv.DictReader((RESULTS / f"{name}.csv").read_text(encoding="utf-8").splitlines()))
+
+
+def chosen(table, method):
+    """The setting that tuning.py chose."""
+    (setting,) = (row["setting"] for row in read_table(table) if (row["method"], row["chosen"]) == (method, "1"))
+    return {name: literal_eval(value) for name, value in (each.split("=") for each in setting.split())}
+
+
+# The printed algorithm, each repair alone, and both: whether patches are normalised, and how many matches are compared.
+REPAIRS = {"printed": (False, 90), "normalised": (True, 90), "nearest": (False, 3000), "repaired": (True, 3000)}
+
+
+def variant_settings(name):
+    normalise, most = REPAIRS[name]
+    return Settings(normalise=normalise, max_matches=most, **chosen("hashing_tuning", name))
+
+
 @cache
-def t91_index(scale, printed):
+def t91_index(scale, variant):
     """Kept by each worker process."""
-    return Index(t91_index(scale, False).patches, PRINTED) if printed else build_index("t91", scale)
+    patches = build_index("t91", scale).patches if variant == "repaired" else t91_index(scale, "repaired").patches
+    return Index(patches, variant_settings(variant))
 
 
-def with_t91(small, scale, method, printed=False):
-    return srlib.zoom(small, scale, method=method, model=t91_index(scale, printed))
+def with_t91(small, scale, method, variant="repaired"):
+    return srlib.zoom(small, scale, method=method, model=t91_index(scale, variant))
 
 
 def merged(runs):
     """Several runs as one, each method labelled "run: method"."""
     return Results([row._replace(method=f"{label}: {row.method}") for label, run in runs.items() for row in run.rows])
+
+
+def save_results(name, results):
+    print(*(f"{method:40} {results.mean(method):.2f}" for method in results.methods), sep="\n")
+    results.save(RESULTS / f"{name}.csv", overwrite=True)
 
 
 def save_table(name, rows):

@@ -1,9 +1,9 @@
-"""Regenerate the results on PubFig83 (the aligned variant) in results/. A killed run resumes."""
+"""Regenerate the results on PubFig83 (the aligned variant). A killed run resumes."""
 
 from functools import partial
 
 import numpy as np
-from common import RESULTS, merged, run_experiments
+from common import merged, run_experiments, save_results
 
 import srlib
 from srlib.degradations import DEGRADATIONS
@@ -19,11 +19,7 @@ TWIN = 0.72  # likeness that parts one photograph, recropped, from two; chosen o
 
 
 def save(name, results):
-    print(
-        *(f"{method:40} {results.mean(method):.2f} {results.mean(method, 'ssim'):.3f}" for method in results.methods),
-        sep="\n",
-    )
-    results.by_group().save(RESULTS / f"{name}.csv", overwrite=True)
+    save_results(name, results.by_group())
 
 
 def on_test_people(methods, folder, label="scores", **options):

@@ -50,7 +50,7 @@ class Settings:
 
 
 REPAIRED = Settings()
-PRINTED = Settings(normalise=False, width=6.0, votes=4, max_matches=90, regularisation=0.1)
+PRINTED = Settings(normalise=False, width=12.0, votes=8, max_matches=90)  # r, t and ρ are tuned as the defaults are
 
 
 class Index:

@@ -1,0 +1,147 @@
+"""Regenerate the experiments behind our verdicts on the hashing paper. A killed run resumes."""
+
+import time
+import timeit
+from dataclasses import replace
+from functools import cache, partial
+from itertools import product
+
+import numpy as np
+from common import run_experiments, save_results, save_table, variant_settings
+
+import srlib
+from srlib import datasets
+from srlib.evaluation.results import Results, Row
+from srlib.hashing.freeman import freeman_zoom
+from srlib.hashing.index import REPAIRED, Index, build_index
+from srlib.hashing.patches import Degradation, training_patches
+from srlib.hashing.pipeline import embed, finish, lle_zoom, look_up
+from srlib.images import luminance
+from srlib.metrics import mse
+from srlib.resample import observe
+
+
+@cache
+def figure3_images():
+    """The middle 204×204 of Set5's images and Set14's first four: the paper's were larger than 200×200."""
+    images = {}
+    for path in datasets.files("set5") + datasets.files("set14")[:4]:
+        grey = luminance(srlib.read_image(path))
+        top, left = ((size - 204) // 2 for size in grey.shape)
+        images[path.stem.removesuffix("_GT")] = grey[top : top + 204, left : left + 204]
+    return images
+
+
+def patches_of_both_sets(count=1_000_000):
+    return build_index(datasets.files("t91") + datasets.files("bsds200"), count=count).patches
+
+
+def figure3_row(name, index, exact=False):
+    small = observe(sharp := figure3_images()[name], 2)
+    lookup = look_up(small, index, exact=exact)
+    estimate = embed(lookup, index)
+    return {
+        "image": name,
+        "search": "exact" if exact else "lsh",
+        "seed": index.settings.seed,
+        "mse": round(mse(estimate, sharp), 3),
+        "mse_back_projected": round(mse(finish(estimate, small, index), sharp), 3),
+        "comparisons": round(lookup.neighbours.comparisons.mean()),
+        "entries": round(lookup.neighbours.entries.mean()),
+    }
+
+
+def figure3(_):
+    """LSH against exact search over a million patches: nine images, twenty draws of the hash functions."""
+    patches = patches_of_both_sets()
+    runs = [(0, True), *product(range(20), [False])]
+    indexes = ((Index(patches, replace(REPAIRED, seed=seed)), exact) for seed, exact in runs)
+    save_table("figure3", [figure3_row(name, *each) for each in indexes for name in figure3_images()])
+
+
+def figure3_curve(_):
+    """The same against the number of matches that are compared, of which the nearest 90 are kept.
+
+    With raw features and 90 matches, that is the printed algorithm. It and each repair take their own r and t.
+    """
+    patches, rows, caps = patches_of_both_sets(), [], (90, 180, 400, 1000, 3000, 14_000)
+    for features, variants in ("raw", ("printed", "nearest")), ("normalised", ("normalised", "repaired")):
+        for most in *caps, len(patches):
+            index = Index(patches, replace(variant_settings(variants[most > 400]), max_matches=most))
+            found = [figure3_row(name, index, exact=most not in caps) for name in figure3_images()]
+            rows += [{"features": features, "max_matches": most} | row for row in found]
+    save_table("figure3_curve", rows)
+
+
+def sampling_rows(data, count, sampling, seed=0):
+    patches = training_patches(datasets.files(data), Degradation(2), count, sampling=sampling, seed=seed)
+    for variant in "printed", "repaired":
+        index, label = Index(patches, variant_settings(variant)), f"{data} {count} {variant}: {sampling}"
+        for name, sharp in figure3_images().items():
+            result = lle_zoom(observe(sharp, 2), index).clip(0, 1)
+            yield Row(name, name, label, 1, srlib.psnr(result, sharp), srlib.ssim(result, sharp))
+
+
+def sampling(_):
+    """Gradient-CDF against uniform sampling, on those nine images. Small budgets are drawn more often."""
+    budgets = [*product([3000], range(3)), *product([30_000], range(2)), (300_000, 0)]
+    runs = product(("t91", "bsds200"), budgets, ("uniform", "gradient"))
+    rows = [row for data, (count, seed), how in runs for row in sampling_rows(data, count, how, seed)]
+    save_results("sampling", Results(rows).by_group())
+
+
+def seconds(work):
+    return round(min(timeit.repeat(work, number=1, repeat=4)), 3)
+
+
+def freeman_time_rows():
+    sharp = luminance(srlib.read_image(datasets.files("set5")[3]))[:280, :280]
+    small, large, few = observe(sharp, 4), build_index("t91", 4), build_index("t91", 4, 40_000)
+    for name, method, index, exact in [
+        ("paper", lle_zoom, large, False),
+        ("freeman", freeman_zoom, few, True),
+        ("freeman", freeman_zoom, large, True),
+        ("freeman", freeman_zoom, large, False),
+    ]:
+        index = index if name == "paper" else Index(index.patches, replace(index.settings, neighbours=16))
+        work = partial(method, small, index, exact=exact)
+        yield {
+            "method": name,
+            "search": "exact" if exact else "lsh",
+            "patches": len(index.patches),
+            "psnr": round(srlib.psnr(work().clip(0, 1), sharp), 2),
+            "search_seconds": seconds(partial(look_up, small, index, exact=exact)),
+            "seconds": seconds(work),
+        }
+
+
+def freeman_time(_):
+    """Fig. 2's task: Set5's `head`, the same girl, to 280×280 at ×4. Its times need an idle machine."""
+    save_table("freeman_time", list(freeman_time_rows()))
+
+
+def training_size_row(count):
+    start = time.perf_counter()
+    index = Index(patches_of_both_sets(count))
+    entropy, built, times = index.tables.entropy(), time.perf_counter() - start, []
+
+    def paper(small, scale):
+        start = time.perf_counter()
+        result = srlib.zoom(small, scale, method="paper", model=index)
+        times.append(time.perf_counter() - start)
+        return result
+
+    psnr = srlib.evaluate(paper, "set5", jobs=1, progress=False).mean("paper")
+    row = {"patches": count, "psnr": psnr, "entropy": entropy, "build_seconds": built, "zoom_seconds": np.mean(times)}
+    return {name: round(value, 3) for name, value in row.items()}
+
+
+def training_size(_):
+    """Set5 ×2 against the number of patches. Its times need an idle machine."""
+    training_size_row(1000)  # compiles
+    counts = (10**4, 30_000, 10**5, 300_000, 10**6, 3 * 10**6, 10**7)
+    save_table("training_size", [training_size_row(count) for count in counts])
+
+
+if __name__ == "__main__":
+    run_experiments([figure3, figure3_curve, sampling, freeman_time, training_size], __doc__)
