@@ -31,7 +31,7 @@ def coloured(sharp, small):
 
 def vista(small, *_, **options):
     """Freeman's MRF, as `freeman_zoom` reads it, over 300,000 patches of faces."""
-    return coloured(freeman_zoom(luminance(small), face_index(), **options), small)
+    return coloured(freeman_zoom(luminance(small), face_index(), **options), small).clip(0, 1)
 
 
 def segmented(small):
