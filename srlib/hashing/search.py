@@ -118,14 +118,15 @@ def exact_search(vectors: Array | Vectors, queries: Array | Vectors, count: int)
     sample = vectors[::16]
     limits = exact_search(sample, queries, count).squared_distances[:, -1:] if len(vectors) > count else np.inf
     centre, limits = sample.values().mean(axis=0), np.broadcast_to(limits, (len(queries), 1))
-    axes = np.linalg.svd(sample[:4096].values() - centre, full_matrices=False).Vh[:24].T
+    axes = np.linalg.svd(sample[:4096].values() - centre, full_matrices=False).Vh[:15].T
     x = np.vstack([(vectors[some].values() - centre) @ axes for some in blocks(len(vectors), 4096)])
-    x = np.c_[-2 * x, 0.9999 * (x * x).sum(axis=1)]  # a little short, to be safe from rounding
+    x = np.c_[-2 * x, 0.9999 * (x * x).sum(axis=1)].T.copy()  # a little short, to be safe from rounding
 
     def matches(some: slice, y: Array) -> tuple[Array, Array]:
         y = (y - centre) @ axes
         spare, y = limits[some] - 0.9999 * (y * y).sum(axis=1, keepdims=True), np.c_[y, np.ones_like(y[:, 0])]
-        close = [np.flatnonzero(row) for row in np.hstack([y @ x[part].T <= spare for part in blocks(len(x), 2048)])]
+        passes = np.hstack([y @ x[:, part] <= spare for part in blocks(len(vectors), 4096)])
+        close = [np.flatnonzero(row) for row in passes]
         ids = np.full((len(y), max(map(len, close))), -1, np.int32)
         for row, found in zip(ids, close, strict=True):
             row[: len(found)] = found
