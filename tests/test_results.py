@@ -1,18 +1,22 @@
-"""Recompute some rows of results/, so that they can't go stale, and hold them to their targets."""
+"""Recompute some rows of every results file, so that they can't go stale, and hold them to their targets."""
 
-import csv
 from functools import partial
+from pathlib import Path
 
 import face_results
+import face_verdicts
+import hashing_verdicts
 import pytest
+import tuning
 import zoom_results
-from common import RESULTS, ROOT
+from common import RESULTS, ROOT, chosen, read_table, variant_settings
 
 import srlib
 from srlib import datasets
 from srlib.degradations import DEGRADATIONS
 from srlib.evaluation import Results, published
-from srlib.hashing.index import Index
+from srlib.hashing.index import PRINTED, REPAIRED, Index
+from srlib.hashing.pipeline import lle_zoom
 
 DATA, SETS, SCALES = face_results.DATA, zoom_results.SETS, zoom_results.SCALES
 
@@ -33,7 +37,8 @@ def assert_fresh(old, new):
 def one_person(monkeypatch):
     """`evaluate` on the test person who has the fewest photographs."""
     person = min(datasets.people(DATA, "test"), key=lambda name: len(datasets.manifest()[DATA][name]["files"].split()))
-    monkeypatch.setattr(datasets, "people", lambda *_: [person])
+    people = datasets.people
+    monkeypatch.setattr(datasets, "people", lambda data, split: people(data, split) if split == "train" else [person])
     return partial(srlib.evaluate, data=DATA)
 
 
@@ -48,6 +53,14 @@ def one_person(monkeypatch):
             "no near-duplicates",
             {"paper": face_results.variant},
             {"every": 5, "keep_references": face_results.without_twins},
+        ),
+        ("table1_ranking", None, face_verdicts.RANKING, {"every": 5, "jobs": 1}),
+        ("robustness", None, face_verdicts.SPOILED, {"every": 40, "jobs": 1}),
+        (
+            "strangers",
+            "100",
+            face_verdicts.strangers_methods(100),
+            {"split": "sample", "references": "none", "jobs": 1},
         ),
         ("best_faces", None, "best", {}),
         ("best_references", "none", "best", {"every": 20, "references": "none"}),
@@ -73,14 +86,41 @@ def test_damaged_results_are_fresh(damage):
     )
 
 
+def test_the_papers_variants_are_fresh():
+    methods = {name: zoom_results.ABLATIONS[name] for name in ("printed", "normalised only", "nearest only")}
+    bird = {"bird_GT.bmp": datasets.files("set5")[1]}
+    assert_fresh(committed("paper_sets", "set5 x2"), srlib.evaluate(methods, bird, jobs=1))
+
+
+def first(name, column, **where):
+    return float(next(row for row in read_table(name) if where.items() <= row.items())[column])
+
+
 def test_the_hashing_tables_are_fresh():
-    figure3, sizes = (
-        list(csv.DictReader((RESULTS / f"{name}.csv").read_text().splitlines()))
-        for name in ("figure3", "training_size")
-    )
-    row = zoom_results.figure3_row(*next(zoom_results.figure3_images()), Index(zoom_results.million_patches()))
-    assert row["mse"] == pytest.approx(float(next(old for old in figure3 if old["search"] == "lsh")["mse"]), rel=0.005)
-    assert zoom_results.training_size_row(10_000)["psnr"] == pytest.approx(float(sizes[0]["psnr"]), abs=0.02)
+    row = hashing_verdicts.figure3_row("baby", Index(hashing_verdicts.patches_of_both_sets()))
+    for name, where in ("figure3", {}), ("figure3_curve", {"features": "normalised", "max_matches": "3000"}):
+        assert row["mse"] == pytest.approx(first(name, "mse", search="lsh", **where), rel=0.005)
+    fresh = {"training_size": hashing_verdicts.training_size_row(10_000)}
+    for name, row in (fresh | {"freeman_time": next(hashing_verdicts.freeman_time_rows())}).items():
+        assert row["psnr"] == pytest.approx(first(name, "psnr"), abs=0.02)
+    assert_fresh(committed("sampling"), Results([next(hashing_verdicts.sampling_rows("t91", 300_000, "uniform"))]))
+
+
+def test_the_settings_are_those_that_tuning_chose():
+    assert (variant_settings("printed"), variant_settings("repaired")) == (PRINTED, REPAIRED)
+    assert chosen("hashing_tuning", "chang").items() <= vars(REPAIRED).items()
+    scores = {
+        ("hashing_tuning", "repaired"): tuning.on_crops(lle_zoom),
+        ("face_tuning", "paper"): tuning.on_faces(tuning.convex, **chosen("face_tuning", "paper")),
+    }
+    for (name, method), score in scores.items():
+        assert score == pytest.approx(first(name, "psnr", method=method, chosen="1"), abs=0.02)
+
+
+@pytest.mark.parametrize("path", sorted(RESULTS.glob("*.csv")), ids=lambda path: path.stem)
+def test_every_results_file_is_named_here_and_in_the_manual(path):
+    assert f'"{path.stem}"' in Path(__file__).read_text(encoding="utf-8")
+    assert any(path.stem in page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
 
 
 @pytest.mark.parametrize("data", SETS)
