@@ -68,21 +68,16 @@ def sliders(record, alt, store):
 
 
 def comparison(record, store, is_open):
-    """HTML for a wipe between any two pictures. It starts with bicubic, and the last that isn't the original."""
-    titles, (addresses, widths, heights) = (
-        [title for title, _ in record["pictures"]],
-        zip(*(store(each) for _, each in record["pictures"]), strict=True),
-    )
-    left = next((n for n, title in enumerate(titles) if "bicubic" in title), 0)
-    right = max(set(range(len(titles))) - {left}, key=lambda n: (not re.search("original|truth", titles[n]), n))
-    menus = ""
+    """HTML for a wipe, with menus that put any two of the pictures on its sides."""
+    pictures, (left, right), menus = {title: store(each) for title, each in record["pictures"]}, record["sides"], ""
     for side, chosen in ("left", left), ("right", right):
         options = "".join(
-            f'<option value="{address}"{" selected" * (n == chosen)}>{escape(title)}</option>'
-            for n, (title, address) in enumerate(zip(titles, addresses, strict=True))
+            f'<option value="{address}"{" selected" * (title == chosen)}>{escape(title)}</option>'
+            for title, (address, *_) in pictures.items()
         )
         menus += f'<label>{side} <select autocomplete="off">{options}</select></label>'
-    both = wipe((titles[left], titles[right]), (addresses[left], addresses[right]), (heights[0], widths[0]))
+    address, width, height = pictures[left]
+    both = wipe((left, right), (address, pictures[right][0]), (height, width))
     note = f"<p>{escape(record['note'])}</p>" * bool(record["note"])
     return (
         f'<details class="srlib-comparison"{" open" * is_open}><summary>Compare with a wipe</summary>'

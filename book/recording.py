@@ -20,11 +20,8 @@ from srlib import plots, widgets
 from srlib.images import to_integers
 
 WHOLE_GRID = 120  # with more positions than this, one slider moves at a time
-show, signed = plots.show, plots.signed
-
-
-class Signed(np.ndarray):
-    """A picture of a difference, which is nothing to compare a photograph with."""
+ALIKE = 0.08  # the root-mean-square difference up to which two pictures are taken to show the same thing
+show = plots.show
 
 
 def explore(draw, **choices):
@@ -45,35 +42,49 @@ def explore(draw, **choices):
     display({"application/srlib-sliders+json": {"labels": labels, "start": start, "frames": frames}}, raw=True)
 
 
-def wipe(pictures, note=""):
-    """Display titled pictures of one size, any two of which the reader can compare."""
+def wipe(pictures, left, right, note=""):
+    """Display titled pictures of one size, any two of which the reader can compare, and the two to start with."""
 
     def encoded(image):
         Image.fromarray(to_integers(np.asarray(image))).save(file := io.BytesIO(), "PNG")
         return base64.b64encode(file.getvalue()).decode()
 
-    pictures = [[title, encoded(image)] for title, image in pictures]
-    display({"application/srlib-wipe+json": {"pictures": pictures, "note": note}}, raw=True)
+    pairs = [[title, encoded(image)] for title, image in pictures.items()]  # a notebook's file sorts a dictionary
+    display({"application/srlib-wipe+json": {"pictures": pairs, "sides": [left, right], "note": note}}, raw=True)
 
 
-def show_with_wipe(*rows, **how):
-    """In place of `plots.show`. Pictures are a comparison if they have a truth, or one of them is bicubic's."""
-    show(*rows, **how)
-    pictures = [(" ".join(title.split()), image) for row in rows for title, image in row.items()]
-    pictures = [(title, image) for title, image in pictures if not isinstance(image, Signed)]
-    measures = [how.get("truth"), *(image for title, image in pictures if title.endswith("bicubic"))]
-    sizes = [each.shape for each in measures if each is not None]
-    alike = [(title, image[how.get("crop", np.s_[:])]) for title, image in pictures if image.shape in sizes[:1]]
-    if len(alike) > 1:
-        wipe(alike)
+def distance(one, other):
+    return np.sqrt(np.mean((one - other) ** 2)) if one.shape == other.shape else np.inf
+
+
+def show_with_wipe(*rows, truth=None, crop=np.s_[:], **how):
+    """In place of `plots.show`. Pictures are a comparison if they have a truth, or look like one by bicubic."""
+    show(*rows, truth=truth, crop=crop, **how)
+    titles = [title for row in rows for title in row]
+    pictures = {
+        f"row {number}: " * (len(set(titles)) < len(titles)) + " ".join(title.split()): image
+        for number, row in enumerate(rows, 1)
+        for title, image in row.items()
+    }
+    bicubic = [title for title in pictures if title.endswith("bicubic")]
+    if truth is None:
+        pictures = {t: x for t, x in pictures.items() if any(distance(x, pictures[b]) < ALIKE for b in bicubic)}
+    else:
+        pictures = {t: x for t, x in pictures.items() if x.shape == truth.shape}
+    if len(pictures) > 1:
+        left = next(title for title in [*bicubic, *pictures] if title in pictures)
+        others = [title for title in pictures if title != left]
+        results = [title for title in others if not title.endswith(("original", "bicubic"))] or others
+        # The last result is usually the best. With several inputs, the nearest is the one made from the same.
+        right = min(results, key=lambda t: distance(pictures[t], pictures[left])) if bicubic[1:] else results[-1]
+        wipe({title: image[crop] for title, image in pictures.items()}, left, right)
 
 
 def show_playground(playground):
-    """The playground's crop by every method, with its default last."""
-    methods = playground.METHODS[::-1]
+    """The playground's crop by every method."""
     note = "To upload a picture of your own, run this notebook in JupyterLab. Here is the example, by each method."
-    wipe([(method, srlib.zoom(playground.crop, playground.scale.value, method=method)) for method in methods], note)
+    results = {each: srlib.zoom(playground.crop, playground.scale.value, method=each) for each in playground.METHODS}
+    wipe(results, playground.before.value, playground.after.value, note)
 
 
 widgets.explore, plots.show, widgets.Playground._ipython_display_ = explore, show_with_wipe, show_playground
-plots.signed = lambda *arguments, **how: signed(*arguments, **how).view(Signed)

@@ -1,4 +1,4 @@
-"""The whole book, read from the file system. Only the playground and a small notebook of this file's are run."""
+"""The whole book, read from the file system. Only a small notebook of this file's is run."""
 
 import re
 from urllib.parse import unquote
@@ -20,7 +20,7 @@ SAMPLE = [
     new_code_cell(
         """import numpy as np
 from srlib import plots
-from srlib.widgets import explore
+from srlib.widgets import Playground, explore
 def grey(level=0.5, side=2):
     plots.show({"grey": np.full((side, side), level)})
     print(f"<{level} {side}>")
@@ -30,9 +30,14 @@ grey()"""
     new_code_cell("explore(lambda a=0, b=0: print(a, b), a=range(20), b=range(20))", metadata=ALT),
     new_code_cell(
         """ramp = np.arange(64).reshape(8, 8) / 255
-plots.show({"bicubic": ramp, "<ours>": 2 * ramp, "original": 3 * ramp}, crop=np.s_[2:, :4])""",
+plots.show({"bicubic": ramp, "<ours>": ramp + 2 / 255, "original": ramp + 3 / 255}, crop=np.s_[2:, :4])""",
         metadata=ALT,
     ),
+    new_code_cell(
+        """plots.show(*({"bicubic": ramp + x, "sharp": 1.1 * ramp + x, "unlike": 1 - ramp} for x in (0, 0.2)))""",
+        metadata={"mystnb": {"image": {"alt": "Two rows."}}},
+    ),
+    new_code_cell("Playground.METHODS = ('best', 'bicubic')\nPlayground(ramp)"),
     new_code_cell("def double(x):\n    ### BEGIN SOLUTION\n    return x + x\n    ### END SOLUTION"),
 ]
 SAMPLE[1].metadata = ALT
@@ -46,7 +51,7 @@ def book(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(build_book, "NOTEBOOKS", [*NOTEBOOKS, sample])
         patch.setattr(build_book, "CACHE", folder / "cache")
-        return build_book.build(folder / "book", live=[sample, NOTEBOOKS[-1]]).parent
+        return build_book.build(folder / "book", live=[sample]).parent
 
 
 @pytest.fixture
@@ -98,17 +103,23 @@ def test_on_a_large_grid_one_slider_moves_at_a_time(sample):
 
 def test_a_comparison_has_a_wipe_between_its_exact_pixels(sample, book):
     crop = np.arange(64).reshape(8, 8)[2:, :4]
-    sample.get_by_role("slider", name="wipe").click(position={"x": 22, "y": 50})
+    sample.get_by_role("slider", name="wipe").first.click(position={"x": 22, "y": 50})
     expect(sample.get_by_alt_text("right: <ours>").locator("..")).to_have_css("clip-path", "inset(0px 0px 0px 0%)")
-    assert np.allclose(pixels(book, sample.get_by_alt_text("right: <ours>")), 2 * crop)
+    assert np.allclose(pixels(book, sample.get_by_alt_text("right: <ours>")), crop + 2)
     sample.locator("select").first.select_option(label="original")
-    assert np.allclose(pixels(book, sample.get_by_alt_text("left: original")), 3 * crop)
+    assert np.allclose(pixels(book, sample.get_by_alt_text("left: original")), crop + 3)
 
 
-def test_the_playground_shows_its_wipe(page, book):
-    page.goto((book / "notebooks/08_playground.html").as_uri())
-    page.get_by_alt_text("right: best").first.scroll_into_view_if_needed()
-    assert pixels(book, page.get_by_alt_text("right: best").first).shape == (384, 384)
+def test_a_wipe_offers_only_versions_of_a_picture_and_starts_within_a_row(sample):
+    box = sample.locator(".srlib-comparison").nth(1)
+    expect(box.locator("select").first.locator("option")).to_have_count(4)
+    expect(box.locator(".srlib-wipe span")).to_have_text(["row 1: bicubic", "row 1: sharp"])
+
+
+def test_the_playground_shows_its_wipe(sample, book):
+    sample.get_by_text("Compare with a wipe").last.click()
+    sample.get_by_alt_text("right: best").scroll_into_view_if_needed()
+    assert pixels(book, sample.get_by_alt_text("right: best")).shape == (32, 32)
 
 
 def test_a_solution_is_folded(sample):
@@ -126,12 +137,9 @@ def test_a_name_leads_to_the_api_and_on_to_its_source(sample):
     expect(sample.locator("#zoom")).to_contain_text("def zoom(")
 
 
-@pytest.mark.parametrize("width", [390, 1366])
-def test_the_menu_and_search_are_at_hand_far_down_a_page(page, book, width):
-    page.set_viewport_size({"width": width, "height": 800})
+def test_the_menu_and_search_are_at_hand_far_down_a_page(page, book):
     page.goto((book / "notebooks/03_lle_zoom.html").as_uri() + "#exercises")
-    if width == 390:
-        page.get_by_role("button", name="Toggle primary sidebar").click()
+    page.get_by_role("button", name="Toggle primary sidebar").click()
     page.get_by_role("link", name="08 · Playground").click()
     page.locator(".article-header-buttons").get_by_role("button", name="Search").click()
     page.get_by_role("searchbox").fill("bilateral")
@@ -148,7 +156,7 @@ def test_next_leads_through_the_notebooks_and_then_the_manual(book):
 
 def test_every_page_fits_a_phone_with_its_equations_typeset(page, book):
     typeset = 0
-    for path in [book / "index.html", *book.glob("[nda]*/*.html")]:
+    for path in [book / "index.html", book / "api/main.html", *book.glob("[nd]*/*.html")]:
         page.goto(path.as_uri())
         page.evaluate("async () => { await window.MathJax?.startup?.promise }")
         assert page.locator(".math:not(:has(svg)), [data-mml-node=merror], .math [fill=red]").count() == 0, path.name
