@@ -27,10 +27,12 @@ LINES = [
     *((f"zoom {name}.jpg -o out.jpg", "") for name in ("1mp", "3mp", "12mp")),
     ("zoom 12mp.jpg -o out.jpg --method fast", ""),
     ("zoom 12mp.jpg -o out.png --method fast", ""),
+    *((f"zoom {name}.jpg -o out.jpg --references crops", "") for name in ("small", "1mp", "12mp")),
     ("face face.png --references crops -o out.png", ""),
     ("face face.png --references album -o out.png", "nine 12-megapixel references"),
     ("train album -o out.npz", ""),
     ("evaluate orl", ""),
+    *((f"evaluate {name}.jpg --table out.tex --figure out.png", "") for name in ("small", "12mp")),
 ]
 
 with TemporaryDirectory() as folder:

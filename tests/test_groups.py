@@ -6,6 +6,7 @@ import pytest
 import srlib
 from srlib import datasets
 from srlib._cli import main
+from srlib.faces.framing import find_faces
 from srlib.resample import resize
 
 PLACES = [np.s_[144 * i + 16 : 144 * i + 128, 120 * j + 14 : 120 * j + 106] for i in range(2) for j in range(3)]
@@ -68,3 +69,8 @@ def test_an_album_without_faces_is_refused(tmp_path, monkeypatch, capsys, comman
     srlib.write_image("wall.png", np.tile(np.linspace(0, 1, 700), (700, 1)))
     assert main([command, "small.png", "-o", "out.png", "--references", "wall.png"]) == 1
     assert "no face found in wall.png" in capsys.readouterr().err and not (tmp_path / "out.png").exists()
+
+
+def test_each_face_of_a_tall_picture_is_found_once(group):
+    column = srlib.observe(group[0], 4)[:, :30]
+    assert len(find_faces(np.tile(column, (22, 1)), small_ones=True)) == 44
