@@ -14,8 +14,8 @@ lab: $(READY)  ## the notebooks in JupyterLab
 	$(BIN)python data_scripts/lab.py
 
 test: lint  ## the tests, papermill on every notebook, then strict nbval on the committed ones
-	$(BIN)python -m pytest
-	$(BIN)python -m pytest --nbval --nbval-current-env --nbval-sanitize-with notebooks/sanitize.cfg notebooks
+	$(BIN)python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)python -m pytest --numprocesses 2 --dist loadfile --nbval --nbval-current-env --nbval-sanitize-with notebooks/sanitize.cfg notebooks
 
 lint: $(READY)
 	$(BIN)ruff check .
