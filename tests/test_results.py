@@ -129,6 +129,7 @@ def test_photographs_meet_their_targets(data):
         results, quoted = committed("our_sets", f"{data} x{scale}"), published(data, scale)
         assert results.mean("fast") >= quoted["A+"] and results.mean("best") > quoted["FSRCNN"]
         assert results.mean("best, told clean") > quoted["IA"]
+        assert results.difference("best", "best, told clean").mean > -0.1
 
 
 def test_fast_keeps_its_score():
@@ -156,6 +157,7 @@ LEAST = dict.fromkeys(DEGRADATIONS.keys() - {"nearest"}, (0, 0)) | {
     "blur 0.6": (3.5, 2.4),
     "blur 0.9": (2.5, 2.0),
     "defocus 1.2": (1.5, 1.0),
+    "shake 3": (1.0, 1.0),
     "unsharp 0.8": (1.0, 0.5),
     "aliased": (1.4, 0.3),
     "blur 0.6, noise 3, jpeg 85": (1.5, 1.0),
