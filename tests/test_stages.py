@@ -63,7 +63,7 @@ def test_queries_of_another_length_are_refused(rng):
         HashTables(points := rng.random((9, 40)), Hashes.draw(40, 1.0)).search,
         lambda *x: exact_search(points, *x),
     ):
-        with pytest.raises(ValueError, match="queries of length 40"):
+        with pytest.raises(ValueError, match="of length 40, (got|not) 36"):
             search(points[:, :36], 2)
 
 
@@ -99,7 +99,7 @@ def test_the_papers_parameters_reach_their_stages(faces):
 
 
 def test_an_option_of_another_method_is_one_clear_line(faces):
-    with pytest.raises(ValueError, match="'best' has no option 'detail': it belongs to 'paper' or 'tv'"):
+    with pytest.raises(ValueError, match="'best' has no option 'detail': it belongs to 'paper' or 'tappen' or 'tv'"):
         srlib.hallucinate(faces[0], [], detail=1)
     with pytest.raises(ValueError, match="'paper' has no option 'r': it takes .*width"):
         srlib.zoom(faces[0], 2, method="paper", r=1)
