@@ -102,7 +102,7 @@ def solve(
     weights : (N, rows, columns) array
         A weight for each candidate and pixel; by default 1.
     power : int
-        2 squares the differences from the candidates: the ℓ₂ term that the paper rejects. It needs a larger γ.
+        2 squares the differences from the candidates: the ℓ₂ term that the paper rejects. Its best γ is larger.
     iterations, step, record_every : int, float, int
         By default 100 iterations, or 300 with TV alone, which reach a relative energy gap of 1e-3; τ, by default
         balanced against the dual variables' range; and how often to record the energy, by default never.
@@ -131,7 +131,8 @@ def solve(
         return x - B.on_stack(x)
 
     knots, slopes = candidate_slopes([H(_stack(g_i)) for g_i in g], detail, weights, u.shape)
-    tau, sigma_p, sigma_r = _steps(float(slopes[-1].max()) / power**4, _norm_of_h(_blur(scale, blur_model)), step)
+    dual_range = float(slopes[-1].max()) * (1 if power == 1 else 1 / 16)  # a square is gentle at small differences
+    tau, sigma_p, sigma_r = _steps(dual_range, _norm_of_h(_blur(scale, blur_model)), step)
     fit = data_prox(_stack(f), resize_operator(shape, f.shape, blur_model), 2 * fidelity * tau)
     u = fit(u)  # over-relaxation would only slowly forget a start that misfits the data
     p, r = np.zeros((2, *u.shape), np.float32), np.zeros_like(u)

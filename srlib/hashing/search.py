@@ -115,6 +115,8 @@ def exact_search(vectors: Array | Vectors, queries: Array | Vectors, count: int)
     vectors, queries = Vectors.of(vectors), Vectors.of(queries)
     if queries.codes.shape[1] != vectors.codes.shape[1]:
         raise ValueError(f"expected queries of length {vectors.codes.shape[1]}, got {queries.codes.shape[1]}")
+    if count < 1:
+        raise ValueError(f"expected a count of at least 1, got {count}")
     sample = vectors[::16]
     limits = exact_search(sample, queries, count).squared_distances[:, -1:] if len(vectors) > count else np.inf
     centre, limits = sample.values().mean(axis=0), np.broadcast_to(limits, (len(queries), 1))

@@ -77,3 +77,12 @@ def test_huge_projections_stay_apart():
     hashes = Hashes(np.full((1, 3, 16), 1e6, np.float32), np.zeros((1, 3), np.float32), 1e-6)
     keys = hashes.keys(Vectors.of(np.outer([1, -1, 2, 1, 1e30], np.ones(16))))[0]
     assert len(set(keys)) == 4 and keys[0] == keys[3]
+
+
+@pytest.mark.parametrize(("size", "dimensions", "count"), [(1, 1, 1), (5, 3, 9), (17, 1, 16), (3000, 40, 200)])
+def test_exact_search_among_few_or_equal_vectors(rng, size, dimensions, count):
+    points = np.float32(rng.integers(2, size=(size, dimensions)) * rng.integers(2, size=(size, 1)))
+    expected = np.sort(cdist(points[:9], points, "sqeuclidean"))[:, :count]
+    np.testing.assert_array_equal(exact_search(points, points[:9], count).squared_distances[:, :size], expected)
+    with pytest.raises(ValueError, match="at least 1"):
+        exact_search(points, points, 0)
