@@ -36,7 +36,9 @@ def run(arguments: Namespace) -> int:
         raise ValueError(f"{arguments.input} has {count} faces, and --method and --sheet take one: give one --box")
     else:
         gallery = check_faces(gallery_of(arguments.references or [], say), arguments.references)
-        result = srlib.zoom(image, scale, boxes=boxes, references=gallery, report=notes.append, **options)
+        result = srlib.zoom(
+            image, scale, boxes=boxes, references=gallery, progress=True, report=notes.append, **options
+        )
         write_image(arguments.output, result, overwrite=arguments.overwrite)
     print(f"{arguments.input} -> {arguments.output} ({'; '.join(notes)})")
     return 0
