@@ -13,6 +13,7 @@ from unittest.mock import patch
 import numpy as np
 from IPython.display import display
 from IPython.utils.capture import capture_output
+from pages import SLIDERS, WIPE
 from PIL import Image
 
 import srlib
@@ -39,7 +40,7 @@ def explore(draw, **choices):
             draw(**{name: slider.value for name, slider in sliders.items()})
         figures = [each.data["image/png"] for each in captured.outputs]
         frames[",".join(map(str, place))] = {"figures": figures, "text": captured.stdout}
-    display({"application/srlib-sliders+json": {"labels": labels, "start": start, "frames": frames}}, raw=True)
+    display({SLIDERS: {"labels": labels, "start": start, "frames": frames}}, raw=True)
 
 
 def wipe(pictures, left, right, note=""):
@@ -50,7 +51,7 @@ def wipe(pictures, left, right, note=""):
         return base64.b64encode(file.getvalue()).decode()
 
     pairs = [[title, encoded(image)] for title, image in pictures.items()]  # a notebook's file sorts a dictionary
-    display({"application/srlib-wipe+json": {"pictures": pairs, "sides": [left, right], "note": note}}, raw=True)
+    display({WIPE: {"pictures": pairs, "sides": [left, right], "note": note}}, raw=True)
 
 
 def distance(one, other):

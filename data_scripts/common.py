@@ -9,7 +9,7 @@ from pathlib import Path
 
 import srlib
 from srlib._io.storage import write_text
-from srlib.evaluation.results import RESULTS, Results, to_csv
+from srlib.evaluation.results import RESULTS, to_csv
 from srlib.hashing.index import Index, Settings, build_index
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -44,11 +44,6 @@ def t91_index(scale, variant):
 
 def with_t91(small, scale, method, variant="repaired"):
     return srlib.zoom(small, scale, method=method, model=t91_index(scale, variant))
-
-
-def merged(runs):
-    """Several runs as one, each method labelled "run: method"."""
-    return Results([row._replace(method=f"{label}: {row.method}") for label, run in runs.items() for row in run.rows])
 
 
 def save_results(name, results):

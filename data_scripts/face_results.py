@@ -3,10 +3,11 @@
 from functools import partial
 
 import numpy as np
-from common import merged, run_experiments, save_results
+from common import run_experiments, save_results
 
 import srlib
 from srlib.degradations import DEGRADATIONS
+from srlib.evaluation import Results
 from srlib.faces.candidates import find_candidates
 from srlib.faces.convex import solve
 from srlib.faces.tappen import solve_nonconvex
@@ -98,14 +99,14 @@ def paper_references(folder):
     chosen = list(GALLERIES.items())[:3]
     save(
         "paper_references",
-        merged({k: on_test_people({"paper": variant}, folder, k, every=5, **how) for k, how in chosen}),
+        Results.joined({k: on_test_people({"paper": variant}, folder, k, every=5, **how) for k, how in chosen}),
     )
 
 
 def best_references(folder):
     """The same for ours, on every twentieth face."""
     runs = {label: on_test_people("best", folder, label, every=20, **how) for label, how in GALLERIES.items()}
-    save("best_references", merged(runs))
+    save("best_references", Results.joined(runs))
 
 
 def best_faces(folder):
@@ -123,13 +124,13 @@ def best_scales(folder):
                 runs[label] = srlib.evaluate(
                     "best", data, scale, split=split, references=references, output=folder / label
                 )
-    save("best_scales", merged(runs))
+    save("best_scales", Results.joined(runs))
 
 
 def damaged_faces(folder):
     """Our method on the sample, with inputs that aren't clean."""
     run = partial(srlib.evaluate, "best", DATA, split="sample")
-    save("damaged_faces", merged({k: run(degrade=f, output=folder / k) for k, f in DEGRADATIONS.items()}))
+    save("damaged_faces", Results.joined({k: run(degrade=f, output=folder / k) for k, f in DEGRADATIONS.items()}))
 
 
 if __name__ == "__main__":

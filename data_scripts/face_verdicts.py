@@ -3,12 +3,13 @@
 from functools import cache, partial
 
 import numpy as np
-from common import chosen, merged, run_experiments, save_results
+from common import chosen, run_experiments, save_results
 from face_results import DATA, on_test_people, variant
 from rivals import sun, training_faces, vista
 
 import srlib
 from srlib import datasets
+from srlib.evaluation import Results
 from srlib.faces.convex import solve
 from srlib.faces.tappen import solve_nonconvex
 
@@ -29,10 +30,15 @@ def table1_ranking(folder):
     save_results("table1_ranking", on_test_people(RANKING, folder, every=5).by_group())
 
 
+@cache
+def failed_alignments(count):
+    """Strangers' faces, not warped."""
+    return [srlib.read_image(path) for path in training_faces()[::10][:count]]
+
+
 def spoiled(small, candidates, scale, bad, **options):
-    """Eq. 1, with the last candidates replaced by failed alignments: strangers' faces, not warped."""
-    failures = [srlib.read_image(path) for path in training_faces()[::10][:bad]]
-    return solve(small, candidates[: len(candidates) - bad] + failures, scale, **options).image
+    """Eq. 1, with the last candidates replaced by `bad` ones."""
+    return solve(small, candidates[: len(candidates) - bad] + failed_alignments(bad), scale, **options).image
 
 
 TERMS = {"l1": {}, "l1, tuned": tuned("paper"), "l2, tuned": tuned("squares") | {"power": 2}}
@@ -74,7 +80,7 @@ def strangers(folder):
     runs = {"own": run(["paper", "best"]), "none": run({"paper": "tv", "best": "best"}, references="none")}
     for count in 10, 100, 1000, len(shuffled_faces()):
         runs[str(count)] = run(strangers_methods(count), references="none", output=folder / f"{count}.csv")
-    save_results("strangers", merged(runs).by_group())
+    save_results("strangers", Results.joined(runs).by_group())
 
 
 if __name__ == "__main__":

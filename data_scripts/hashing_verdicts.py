@@ -32,8 +32,8 @@ def figure3_images():
     return images
 
 
-def patches_of_both_sets(count=1_000_000):
-    return build_index(datasets.files("t91") + datasets.files("bsds200"), count=count).patches
+def index_of_both_sets(count=1_000_000):
+    return build_index(datasets.files("t91") + datasets.files("bsds200"), count=count)
 
 
 def figure3_row(name, index, exact=False):
@@ -53,10 +53,12 @@ def figure3_row(name, index, exact=False):
 
 def figure3(_):
     """LSH against exact search over a million patches: nine images, twenty draws of the hash functions."""
-    patches = patches_of_both_sets()
-    runs = [(0, True), *product(range(20), [False])]
-    indexes = ((Index(patches, replace(REPAIRED, seed=seed)), exact) for seed, exact in runs)
-    save_table("figure3", [figure3_row(name, *each) for each in indexes for name in figure3_images()])
+    plain = index_of_both_sets()
+    rows = [figure3_row(name, plain, exact=True) for name in figure3_images()]
+    for seed in range(20):
+        index = Index(plain.patches, replace(REPAIRED, seed=seed))
+        rows += [figure3_row(name, index) for name in figure3_images()]
+    save_table("figure3", rows)
 
 
 def figure3_curve(_):
@@ -64,7 +66,7 @@ def figure3_curve(_):
 
     With raw features and 90 matches, that is the printed algorithm. It and each repair take their own r and t.
     """
-    patches, rows, caps = patches_of_both_sets(), [], (90, 180, 400, 1000, 3000, 14_000)
+    patches, rows, caps = index_of_both_sets().patches, [], (90, 180, 400, 1000, 3000, 14_000)
     for features, variants in ("raw", ("printed", "nearest")), ("normalised", ("normalised", "repaired")):
         for most in *caps, len(patches):
             index = Index(patches, replace(variant_settings(variants[most > 400]), max_matches=most))
@@ -122,7 +124,7 @@ def freeman_time(_):
 
 def training_size_row(count):
     start = time.perf_counter()
-    index = Index(patches_of_both_sets(count))
+    index = index_of_both_sets(count)
     entropy, built, times = index.tables.entropy(), time.perf_counter() - start, []
 
     def paper(small, scale):

@@ -1,6 +1,6 @@
 """Our readings of the first two rows of the convex paper's Table 1. Both learn from the training people, at ×4."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from skimage.segmentation import slic
@@ -14,6 +14,7 @@ from srlib.hashing.index import CONTRAST_FLOOR, build_index
 from srlib.hashing.patches import cut_patches, feature_vectors, gradient_features, join_patches
 from srlib.images import luminance, planes
 from srlib.resample import enlarge
+from srlib.zooming import _on_luminance
 
 
 def training_faces():
@@ -25,13 +26,9 @@ def face_index():
     return build_index(training_faces(), 4)
 
 
-def coloured(sharp, small):
-    return planes(sharp) + enlarge(small - planes(luminance(small)), 4)
-
-
 def vista(small, *_, **options):
     """Freeman's MRF, as `freeman_zoom` reads it, over 300,000 patches of faces."""
-    return coloured(freeman_zoom(luminance(small), face_index(), **options), small).clip(0, 1)
+    return _on_luminance(small, [partial(freeman_zoom, index=face_index(), **options)]).clip(0, 1)
 
 
 def segmented(small):

@@ -45,7 +45,8 @@ def crops_and_patches():
     """The middle 64×64 of each validation image, and 300,000 patches of the rest of T91."""
     greys = [luminance(srlib.read_image(path)) for path in validation_photos()]
     crops = [np.ascontiguousarray(x[len(x) // 2 - 32 :, x.shape[1] // 2 - 32 :][:64, :64]) for x in greys]
-    return crops, build_index([path for path in datasets.files("t91") if path in training_photos()]).patches
+    t91 = datasets.files("t91")
+    return crops, build_index([path for path in training_photos() if path in t91]).patches
 
 
 def on_crops(method, **chosen):

@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from common import merged, run_experiments, save_results, with_t91
+from common import run_experiments, save_results, with_t91
 
 import srlib
 from srlib.degradations import DEGRADATIONS
+from srlib.evaluation import Results
 
 SETS, SCALES = ("set5", "set14", "b100"), (2, 3, 4)
 
@@ -19,7 +20,7 @@ ABLATIONS["paper (embedded index)"] = "paper"
 
 
 def save(name, runs):
-    save_results(name, merged(runs))
+    save_results(name, Results.joined(runs))
 
 
 def on_all_sets(folder, methods_for):

@@ -15,7 +15,7 @@ import srlib
 from srlib import datasets
 from srlib.degradations import DEGRADATIONS
 from srlib.evaluation import Results, published
-from srlib.hashing.index import PRINTED, REPAIRED, Index
+from srlib.hashing.index import PRINTED, REPAIRED
 from srlib.hashing.pipeline import lle_zoom
 
 DATA, SETS, SCALES = face_results.DATA, zoom_results.SETS, zoom_results.SCALES
@@ -97,7 +97,7 @@ def first(name, column, **where):
 
 
 def test_the_hashing_tables_are_fresh():
-    row = hashing_verdicts.figure3_row("baby", Index(hashing_verdicts.patches_of_both_sets()))
+    row = hashing_verdicts.figure3_row("baby", hashing_verdicts.index_of_both_sets())
     for name, where in ("figure3", {}), ("figure3_curve", {"features": "normalised", "max_matches": "3000"}):
         assert row["mse"] == pytest.approx(first(name, "mse", search="lsh", **where), rel=0.005)
     fresh = {"training_size": hashing_verdicts.training_size_row(10_000)}
